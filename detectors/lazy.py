@@ -1,0 +1,19 @@
+"""Package exports that load on first use.
+
+scikit-learn and numba take seconds to import, and neither the web process nor `--help` needs them.
+"""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any
+
+
+def lazy_exports(package: str, modules: Mapping[str, str]) -> Callable[[str], Any]:
+    """Return a module `__getattr__` that finds each name in the submodule given for it."""
+
+    def find(name: str) -> Any:
+        if name not in modules:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return getattr(import_module(f".{modules[name]}", package), name)
+
+    return find
