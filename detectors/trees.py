@@ -1,0 +1,163 @@
+"""Kernels that grow and walk isolation trees.
+
+A tree of height h is a complete binary tree with 2**h slots at the bottom. Node 1 is the root;
+a row at node i goes to 2i + 1 if its value in `columns[i]` exceeds `cuts[i]`, else to 2i. After h
+steps it is at node 2**h + slot. At and below a leaf the cut is +inf, so rows keep left, and a
+leaf's slot is the leftmost one beneath it. Entry 0 of `columns` and `cuts` is unused.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from .arrays import Indices, Rows, Scores
+
+_TILE = 128
+
+
+class Trees(NamedTuple):
+    """Arrays of shape (n_trees, slots); row t of each describes tree t, and no other."""
+
+    columns: NDArray[np.uint32]
+    """By node: the column that it tests."""
+    cuts: NDArray[np.float32]
+    """By node: rows above this go right."""
+    depths: NDArray[np.uint8]
+    """By slot: the depth of its leaf, or 0 if no row can reach it."""
+    counts: NDArray[np.int32]
+    """By slot: how many sampled rows ended there."""
+
+    @classmethod
+    def bare(cls, n_trees: int, height: int) -> "Trees":
+        """Trees that are a single leaf, ready for `grow`."""
+        shape = (n_trees, 1 << height)
+        return cls(
+            np.zeros(shape, np.uint32),
+            np.full(shape, np.inf, np.float32),
+            np.zeros(shape, np.uint8),
+            np.zeros(shape, np.int32),
+        )
+
+    def part(self, start: int, stop: int) -> "Trees":
+        """A view of some of the trees."""
+        return Trees(*(array[start:stop] for array in self))
+
+
+@njit(nogil=True, cache=True)
+def _uniform(states: NDArray[np.uint64], tree: int) -> float:
+    """Draw from [0, 1) by SplitMix64. Each tree has its own state, so threads change nothing."""
+    states[tree] += np.uint64(0x9E3779B97F4A7C15)
+    z = states[tree]
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+
+
+@njit(nogil=True, cache=True)
+def draw_samples(n: int, replace: bool, states: NDArray[np.uint64], samples: Indices) -> None:
+    """Fill each row of `samples` with a uniform sample of range(n), by Floyd's method."""
+    taken = np.zeros(n, np.bool_)
+    size = samples.shape[1]
+    for tree in range(len(samples)):
+        for i in range(size):
+            last = n - 1 if replace else n - size + i
+            pick = int(_uniform(states, tree) * (last + 1))
+            if taken[pick]:
+                pick = last
+            taken[pick] = not replace
+            samples[tree, i] = pick
+        for i in range(size):
+            taken[samples[tree, i]] = False
+
+
+@njit(nogil=True, cache=True)
+def grow(
+    X: Rows, samples: Indices, allowed: Indices, states: NDArray[np.uint64], trees: Trees
+) -> None:
+    """Grow bare trees. Tree t sees rows `samples[t]` and columns `allowed[t]`, and shuffles both.
+
+    Each split takes a uniform column among those that vary in the node, and a uniform cut between
+    the node's extremes.
+    """
+    slots = trees.cuts.shape[1]
+    values = np.zeros(samples.shape[1], np.float32)
+    starts = np.zeros(2 * slots, np.int64)
+    stops = np.zeros(2 * slots, np.int64)
+    for tree in range(len(samples)):
+        rows, columns = samples[tree], allowed[tree]
+        node, depth, span = 1, 0, slots
+        starts[1], stops[1] = 0, len(rows)
+        while node:
+            start, stop = np.uint64(starts[node]), np.uint64(stops[node])
+            untried = len(columns) if node < slots and stops[node] - starts[node] > 1 else 0
+            low = high = values[0]
+            column = columns[0]
+            while untried and low == high:
+                pick = int(_uniform(states, tree) * untried)
+                untried -= 1
+                column = columns[pick]
+                columns[pick], columns[untried] = columns[untried], column
+                low = high = X[rows[start], column]
+                for i in range(start, stop):
+                    value = X[rows[i], column]
+                    values[i] = value
+                    low = value if value < low else low
+                    high = value if value > high else high
+            if low == high:
+                trees.depths[tree, node * span - slots] = depth
+                trees.counts[tree, node * span - slots] = stop - start
+                while node & 1:
+                    node, depth, span = node >> 1, depth - 1, span << 1
+                node += node > 0
+                continue
+            cut = np.float32(low + _uniform(states, tree) * (np.float64(high) - low))
+            if cut >= high:
+                cut = low
+            trees.columns[tree, node], trees.cuts[tree, node] = column, cut
+            middle = start
+            for i in range(start, stop):
+                # Swapping every row costs less than a branch that cannot be predicted.
+                rows[i], rows[middle] = rows[middle], rows[i]
+                middle += np.uint64(values[i] <= cut)
+            node, depth, span = 2 * node, depth + 1, span >> 1
+            starts[node], stops[node] = start, middle
+            starts[node + 1], stops[node + 1] = middle, stop
+
+
+@njit(nogil=True, cache=True)
+def _descend(X: Rows, columns: Indices, cuts: Rows, nodes: Indices) -> None:
+    """Step all rows down one tree together, so that the processor overlaps their loads."""
+    for row in range(len(X)):
+        nodes[row] = 2 + (X[row, columns[1]] > cuts[1])
+    width = 2
+    while width < len(cuts):
+        for row in range(len(X)):
+            node = nodes[row]
+            nodes[row] = 2 * node + (X[row, columns[node]] > cuts[node])
+        width *= 2
+
+
+@njit(nogil=True, cache=True)
+def find_slots(X: Rows, columns: Indices, cuts: Rows, out: Indices) -> None:
+    """Write the slot that each row reaches in each tree to `out`, shape (n, n_trees)."""
+    nodes = np.zeros(_TILE, np.uint32)
+    for start in range(0, len(X), _TILE):
+        tile, found = X[start : start + _TILE], out[start : start + _TILE]
+        for tree in range(len(cuts)):
+            _descend(tile, columns[tree], cuts[tree], nodes)
+            for row in range(len(tile)):
+                found[row, tree] = nodes[row] - cuts.shape[1]
+
+
+@njit(nogil=True, cache=True)
+def add_slot_values(X: Rows, columns: Indices, cuts: Rows, values: Rows, out: Scores) -> None:
+    """Add to `out`, shape (n,), the `values[tree, slot]` that each row reaches."""
+    nodes = np.zeros(_TILE, np.uint32)
+    for start in range(0, len(X), _TILE):
+        tile, sums = X[start : start + _TILE], out[start : start + _TILE]
+        for tree in range(len(cuts)):
+            _descend(tile, columns[tree], cuts[tree], nodes)
+            for row in range(len(tile)):
+                sums[row] += values[tree, np.uint32(nodes[row] - cuts.shape[1])]
