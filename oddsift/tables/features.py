@@ -1,0 +1,167 @@
+"""From a table to the matrix that detectors see."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddsift.errors import InputError
+
+from . import wording
+from .rarity import Rarity
+from .role import Role
+from .scaling import Scale, fit_scale
+from .table import Table
+
+# With blanks in more columns than this, a feature for each would drown the values themselves.
+_MOST_BLANK_FEATURES = 3
+_BLOCK_CELLS = 2**17
+# A stream has outgrown its preparation when a column's spread has changed by this factor, or when
+# this share of its rows is out of range, newly blank or of a new category.
+_SPREAD_FACTOR = 8.0
+_DRIFT_SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    """A fitted map from rows to features: numbers, then blanks, then categories.
+
+    `sources` names the column behind each feature. One feature that pools the blanks of many
+    columns goes under the column with the most. All state is arrays, strings and floats.
+    """
+
+    number_names: tuple[str, ...]
+    scale: Scale
+    # Positions among the numbers, and (columns, features) weights of a blank in each.
+    blank_columns: np.ndarray
+    blank_weights: np.ndarray
+    rarities: tuple[Rarity, ...]
+    sources: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    @classmethod
+    def fit(cls, table: Table) -> "Preparation":
+        """Learn scales and frequencies from the number and category columns of `table`."""
+        names = table.schema.number_names
+        categories = [f.name for f in table.schema.fields if f.role is Role.CATEGORY]
+        if not names and not categories:
+            roles = [f"{wording.quoted(f.name)} ({f.role})" for f in table.schema.fields]
+            raise InputError(
+                f"No column holds numbers or categories to rank rows by: {wording.listed(roles)}. "
+                "Add such a column, or give one of these the role of number or category."
+            )
+        if not len(table):
+            raise InputError("The table has no rows.")
+        scale, notes = fit_scale(table.numbers, names)
+        blank_columns, weights, blank_sources, blank_notes = _fit_blanks(table)
+        rarities = tuple(Rarity.fit(table.column(name)) for name in categories)
+        constant = [name for name, varied in zip(names, scale.varied, strict=True) if not varied]
+        constant += [rarity.name for rarity in rarities if len(rarity.categories) == 1]
+        if len(constant) == len(names) + len(categories) and not (notes or blank_notes):
+            notes.append("Nothing varies: every row is the same, so none is odder than another.")
+        elif constant:
+            notes.append(f"Always the same, so of no help in ranking: {wording.names(constant)}.")
+        if varied := [rarity.name for rarity in rarities if len(rarity.categories) > 1]:
+            notes.append(f"In {wording.names(varied)}, the rarer a value, the odder it counts.")
+        notes += blank_notes + _repeats(table, categories)
+        sources = (*names, *blank_sources, *categories)
+        return cls(names, scale, blank_columns, weights, rarities, sources, tuple(notes))
+
+    def transform(self, table: Table) -> np.ndarray:
+        """Finite, C-contiguous float32 (n, d). Columns are found by name; absent ones are blank."""
+        numbers = self._numbers(table)
+        features = np.empty((len(table), len(self.sources)), np.float32)
+        width, first_rarity = numbers.shape[1], len(self.sources) - len(self.rarities)
+        step = _BLOCK_CELLS // max(width, 1)
+        for start in range(0, len(table) if width else 0, step):
+            values, block = numbers[start : start + step], features[start : start + step]
+            block[:, :width] = self.scale.apply(values)
+            if first_rarity > width:
+                blank = np.isnan(values[:, self.blank_columns])
+                block[:, width:first_rarity] = blank @ self.blank_weights
+        for at, rarity in enumerate(self.rarities, first_rarity):
+            present = rarity.name in table.schema.positions
+            features[:, at] = rarity.apply(table.column(rarity.name)) if present else 0
+        return features
+
+    def outgrown(self, table: Table) -> bool:
+        """Whether a stream's current window is so unlike the fitted rows that it needs a refit."""
+        if not len(table):
+            return False
+        numbers = self._numbers(table)
+        blank = np.isnan(numbers)
+        newly_blank = np.delete(blank.mean(axis=0), self.blank_columns)
+        if (newly_blank > _DRIFT_SHARE).any() or self._scale_drifted(numbers, blank):
+            return True
+        for rarity in self.rarities:
+            if rarity.name in table.schema.positions:
+                unseen = np.mean(rarity.apply(table.column(rarity.name)) == rarity.unseen)
+                allowed = 0 if len(rarity.categories) == 1 else rarity.novelty + _DRIFT_SHARE
+                if unseen > allowed:
+                    return True
+        return False
+
+    def _scale_drifted(self, numbers: np.ndarray, blank: np.ndarray) -> bool:
+        scale = self.scale
+        scaled = scale.apply(numbers)
+        ordinary = np.isfinite(numbers) & (numbers != scale.low_code) & (numbers != scale.high_code)
+        scaled[~ordinary] = 0
+        if (np.abs(scaled[:, scale.varied == 0]) > 1e-9).any():
+            return True
+        # Many rows far out, or nearly all of them huddled: one spike is neither.
+        far = (np.abs(scaled) > _SPREAD_FACTOR).mean(axis=0)
+        if (far > _DRIFT_SHARE).any():
+            return True
+        if len(numbers) < 30:
+            return False
+        full = ordinary.all(axis=0) & (scale.varied == 1) & ~blank.any(axis=0)
+        spread = scaled[:, full].std(axis=0)
+        # A column at rest says nothing about its scale, and a mostly-zero one often is.
+        return bool(((spread > 0) & (spread < _SPREAD_FACTOR**-2)).any())
+
+    def _numbers(self, table: Table) -> np.ndarray:
+        if table.schema.number_names == self.number_names:
+            return table.numbers
+        numbers = np.full((len(table), len(self.number_names)), np.nan, order="F")
+        for at, name in enumerate(self.number_names):
+            if name in table.schema.positions:
+                numbers[:, at] = table.column(name).parsed
+        return numbers
+
+
+def _fit_blanks(table: Table) -> tuple[np.ndarray, np.ndarray, list[str], list[str]]:
+    """The columns with blanks, their weights, the features' sources, and notes."""
+    blank = np.isnan(table.numbers)
+    counts = blank.sum(axis=0)
+    columns = np.flatnonzero(counts)
+    names = [table.schema.number_names[at] for at in columns]
+    notes = [
+        f"{wording.quoted(name)} has no number in {wording.rows(np.flatnonzero(blank[:, at]))}. "
+        "Its median stands in, and the rarer a blank is, the odder it counts."
+        for name, at in zip(names, columns, strict=True)
+    ]
+    # A blank weighs its surprise in nats, plus one so that common blanks still show.
+    weights = 1 + np.log(len(table) / counts[columns])
+    if len(columns) <= _MOST_BLANK_FEATURES:
+        return columns, np.diag(weights), names, notes
+    weights /= max(1.0, float(np.std(blank[:_BLOCK_CELLS, columns] @ weights)))
+    return columns, weights[:, None], [names[counts[columns].argmax()]], wording.first_few(notes)
+
+
+def _repeats(table: Table, categories: list[str]) -> list[str]:
+    """A note on rows whose numbers and categories all equal those of an earlier row."""
+    hashes = np.zeros(len(table), np.uint64)
+    columns = [*table.numbers.T, *(table.column(name).codes for name in categories)]
+    for at, values in enumerate(columns):
+        hashes ^= (values + 0.0).view(np.uint64)
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        if at in (1, len(columns) - 1):
+            ordered = np.sort(hashes)
+            if not (repeats := int((ordered[1:] == ordered[:-1]).sum())):
+                break
+    if not repeats:
+        return []
+    return [
+        f"Repeated rows: {repeats:,} of {len(table):,} have the same numbers and categories as "
+        "an earlier row. Equal rows get equal scores."
+    ]

@@ -1,0 +1,64 @@
+"""A category column as one feature: how rare each row's value is.
+
+One feature for each column keeps thousands of categories cheap, gives the column the same say as
+a number column, and never depends on what the categories are called.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .column import Column
+
+# Categories with this share of the rows are also told apart from each other.
+_COMMON = 0.04
+_SPACING = 3.0
+# A value never seen counts as this much of one row.
+_UNSEEN_COUNT = 0.1
+
+
+@dataclass(frozen=True)
+class Rarity:
+    """The feature's value for each category of a column ('' is blank) and for any other."""
+
+    name: str
+    categories: list[str]
+    values: np.ndarray
+    unseen: float
+    # The share of later rows expected to be unseen: that of values seen once (Good and Turing).
+    novelty: float
+
+    @classmethod
+    def fit(cls, column: Column) -> "Rarity":
+        counts = np.bincount(column.codes + 1, minlength=len(column.categories) + 1)
+        seen = np.flatnonzero(counts)
+        names = ("", *column.categories)
+        counts = counts[seen]
+        shares = counts / counts.sum()
+        # Equally common values need places of their own, or a row with the numbers of one and
+        # the name of the other would look usual. Equally rare ones share a place.
+        order = np.argsort(-counts, kind="stable")
+        steps = _SPACING * np.where(shares >= _COMMON, shares, 0)[order]
+        places = np.log(counts.max() / counts)
+        places[order] += np.cumsum(steps) - steps
+        unseen = np.log(counts.max() / _UNSEEN_COUNT) + steps.sum()
+        center = shares @ places
+        spread = max(1.0, np.sqrt(shares @ (places - center) ** 2))
+        return cls(
+            column.name,
+            [names[at] for at in seen],
+            (places - center) / spread,
+            float((unseen - center) / spread),
+            float(shares[counts == 1].sum()),
+        )
+
+    @cached_property
+    def _lookup(self) -> dict[str, float]:
+        return dict(zip(self.categories, self.values.tolist(), strict=True))
+
+    def apply(self, column: Column) -> np.ndarray:
+        """The feature for these rows, (n,). A blank where none was seen is neutral."""
+        known = self._lookup
+        values = [known.get(category, self.unseen) for category in column.categories]
+        return np.array([*values, known.get("", 0.0)])[column.codes]

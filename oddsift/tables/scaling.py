@@ -1,0 +1,163 @@
+"""Number columns on a common scale.
+
+A column is centred on its median and divided by its standard deviation, both in float64, so a
+large offset or a tiny spread survives float32. That map is affine between two fences, which lie
+outside all the values of an ordinary column, however skewed. Values past a fence keep their order
+but are drawn in by a double logarithm, so that one of them cannot flatten all the others.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from . import wording
+
+# Far enough from float64's end that the difference of two values cannot overflow.
+_HUGE = 1e300
+# (share trimmed from each end, widths of what is left): a tail that reaches further is wild.
+_WILD = ((0.1, 1000.0), (0.01, 25.0))
+# The fence of a wild tail, in the same widths.
+_FENCE = 3.0
+# In scaled units: the nearest fence for later rows, and how gently values past one are drawn in.
+_LATER_FENCE = 20.0
+_SOFTNESS = 3.0
+_CODES = frozenset(
+    sign * (10.0**digits - short)
+    for sign in (-1, 1)
+    for digits in range(2, 11)
+    for short in (1, 0.1, 0.01)
+) | {-32768.0, 32767.0, 65535.0, -2147483648.0, 2147483647.0, 4294967295.0}
+_MOST_SAMPLED = 100_000
+
+
+class Scale(NamedTuple):
+    """Floats for one column, or arrays with an entry for each column."""
+
+    center: np.ndarray
+    spread: np.ndarray
+    # The fences, in scaled units.
+    low: np.ndarray
+    high: np.ndarray
+    # Codes for "no reading" (NaN if none) at each end, and the values that stand in for them.
+    low_code: np.ndarray
+    low_stand_in: np.ndarray
+    high_code: np.ndarray
+    high_stand_in: np.ndarray
+    # 1 if the column varied, 0 if it was constant.
+    varied: np.ndarray
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        """Scale (n, k) values; a blank goes to the centre."""
+        with np.errstate(over="ignore"):
+            scaled = values - self.center
+            scaled /= self.spread
+        inside = scaled >= self.low
+        inside &= scaled <= self.high
+        if inside.all():
+            return scaled
+        rows, columns = np.nonzero(~inside)
+        at = Scale(*(part[columns] for part in self))
+        odd = values[rows, columns]
+        odd = np.where(odd == at.low_code, at.low_stand_in, odd)
+        odd = np.where(odd == at.high_code, at.high_stand_in, odd)
+        with np.errstate(over="ignore"):
+            far = np.nan_to_num((odd - at.center) / at.spread, posinf=_HUGE, neginf=-_HUGE)
+        fenced = np.clip(far, at.low, at.high)
+        past = far - fenced
+        drawn_in = _SOFTNESS * np.log1p(np.log1p(np.abs(past) / _SOFTNESS))
+        scaled[rows, columns] = fenced + np.copysign(drawn_in, past)
+        return scaled
+
+
+def fit_scale(numbers: np.ndarray, names: tuple[str, ...]) -> tuple[Scale, list[str]]:
+    """The scale of each column of (n, k) `numbers`, and notes on codes and wild values."""
+    notes: list[str] = []
+    fitted = [
+        _fit_column(np.ascontiguousarray(values), wording.quoted(name), notes)
+        for name, values in zip(names, numbers.T, strict=True)
+    ]
+    parts = np.array(fitted, dtype=np.float64).reshape(len(names), len(Scale._fields))
+    return Scale(*np.ascontiguousarray(parts.T)), wording.first_few(notes)
+
+
+def _fit_column(column: np.ndarray, name: str, notes: list[str]) -> tuple[float, ...]:
+    usable = np.abs(column) < _HUGE
+    values = column if usable.all() else column[usable]
+    if len(values) < len(column) and len(infinite := np.flatnonzero(np.isinf(column))):
+        notes.append(f"{name} is infinite in {wording.rows(infinite)}, which counts as extreme.")
+    values, codes = _without_codes(values if len(values) else np.zeros(1))
+    least, most = float(values.min()), float(values.max())
+    sample = values
+    if len(values) > _MOST_SAMPLED:
+        sample = values[np.random.default_rng(0).integers(len(values), size=_MOST_SAMPLED)]
+    sample = np.sort(sample)
+    center = float(sample[len(sample) // 2])
+    # Values that differ only by rounding, like 0.3 and 0.1 + 0.2, are one value.
+    varies = most - least > 2 * np.spacing(abs(center))
+    low, high = _fences(sample, least, most)
+    if not varies:
+        # Any real change is to stand out.
+        spread = 1e-3 * (abs(center) or 1.0)
+    else:
+        reach = max(high - center, center - low)
+        spread = reach * float(np.std((np.clip(values, low, high) - center) / reach))
+        if _bulk(sample, 0.01)[2] == 0:
+            # Otherwise a lone 1 among n zeros would lie √n away.
+            spread = max(spread, reach / _LATER_FENCE)
+    if low > least or high < most:
+        wild = np.flatnonzero(usable & ((column < low) | (column > high)) & ~np.isin(column, codes))
+        notes.append(
+            f"{name} has values far beyond the rest ({wording.rows(wild)}). They keep their "
+            "order but are drawn closer, so that they do not flatten the others."
+        )
+    fences, stand_ins = [], []
+    for side, code, edge, end in ((-1, codes[0], low, least), (1, codes[1], high, most)):
+        fence = abs(edge - center) / spread
+        if edge == end:
+            fence = max(2 * fence, _LATER_FENCE)
+        gap = (6 if varies else _LATER_FENCE) * spread
+        if not np.isnan(code):
+            # The code must lie past the fence, where `apply` looks for it.
+            fence = min(fence, (abs(edge - center) + abs(code - center)) / 2 / spread)
+            notes.append(
+                f"In {name}, {code:.12g} looks like a code for “no reading” "
+                f"({wording.rows(np.flatnonzero(column == code))}). It is placed just outside "
+                "the real values, so it stands out without flattening them."
+            )
+        fences.append(side * fence)
+        stand_ins += [code, edge + side * gap]
+    return center, spread, *fences, *stand_ins, float(varies)
+
+
+def _without_codes(values: np.ndarray) -> tuple[np.ndarray, list[float]]:
+    """Set aside a lowest and a highest value like -9999 that lie far from all the others."""
+    least, most = values.min(), values.max()
+    suspects = [end for end in (least, most) if end in _CODES]
+    codes = [np.nan, np.nan]
+    if suspects and len(others := values[~np.isin(values, suspects)]):
+        low, high = others.min(), others.max()
+        for side, (end, gap) in enumerate(((least, low - least), (most, most - high))):
+            # 99 and 999 are also prices and counts, so they need a wider gap.
+            if gap > (high - low) * (1 if end < 0 or end > 1000 else 5) and high > low:
+                codes[side] = float(end)
+                values = values[values != end]
+    return values, codes
+
+
+def _bulk(ordered: np.ndarray, share: float) -> tuple[float, float, float]:
+    """The ends and width of what is left after trimming; a short column loses a few values."""
+    count = len(ordered)
+    trimmed = max(int(share * count), min(5, (count + 5) // 10))
+    low, high = float(ordered[trimmed]), float(ordered[count - 1 - trimmed])
+    return low, high, high - low
+
+
+def _fences(ordered: np.ndarray, least: float, most: float) -> tuple[float, float]:
+    low, high = least, most
+    for share, widths in _WILD:
+        start, end, width = _bulk(ordered, share)
+        if width > 0 and low < start - widths * width:
+            low = start - _FENCE * width
+        if width > 0 and high > end + widths * width:
+            high = end + _FENCE * width
+    return low, high

@@ -1,0 +1,258 @@
+"""A table: the cells as written, the role of each column, and the numbers parsed once."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from oddsift.errors import InputError
+
+from . import wording
+from .cells import Cells, as_text
+from .column import Column, Field
+from .role import Role
+from .truth import as_label, truth_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Rows = slice | Sequence[int] | np.ndarray
+# An array stays an array, so that a stream of single rows never pays for Arrow.
+Grid = pa.Table | np.ndarray
+
+_MOST_CHUNKS = 8
+
+
+class Schema:
+    """The fields of a table, shared with its parts and with later chunks of its stream."""
+
+    def __init__(self, fields: Iterable[Field]) -> None:
+        self.fields = tuple(fields)
+        self.names = tuple(field.name for field in self.fields)
+        self.positions = {name: position for position, name in enumerate(self.names)}
+        self.number_names = tuple(f.name for f in self.fields if f.role is Role.NUMBER)
+        self.number_positions = {name: at for at, name in enumerate(self.number_names)}
+        self.label = next((f for f in self.fields if f.role is Role.LABEL), None)
+
+    def find(self, name: str) -> str:
+        """The column that a user means by `name`, whatever its case."""
+        if name in self.positions:
+            return name
+        for known in self.names:
+            if known.casefold() == str(name).strip().casefold():
+                return known
+        likely = get_close_matches(str(name), self.names)
+        hint = f"Did you mean {wording.quoted(likely[0])}?" if likely else ""
+        raise InputError(
+            f"There is no column {wording.quoted(str(name))}. "
+            + (hint or f"The columns are {wording.names(self.names)}.")
+        )
+
+
+class Table:
+    """Immutable rows and columns, from `read_table` or `as_table`.
+
+    `numbers` is the float64 (n, k) matrix of the number columns, in the order of the columns.
+    `notes` are sentences on what reading did or doubts.
+    """
+
+    def __init__(
+        self, schema: Schema, grid: Grid, numbers: np.ndarray, notes: Iterable[str] = ()
+    ) -> None:
+        self.schema = schema
+        self.names = schema.names
+        self.numbers = numbers
+        self.notes = tuple(notes)
+        self._grid = grid
+        self._columns: dict[str, Column] = {}
+        numbers.flags.writeable = False
+
+    @classmethod
+    def parse(cls, schema: Schema, grid: pa.Table, notes: Iterable[str] = ()) -> "Table":
+        """Make a table from cells whose fields are settled."""
+        numbers = np.empty((len(grid), len(schema.number_names)), order="F")
+        for at, name in enumerate(schema.number_names):
+            position = schema.positions[name]
+            numbers[:, at] = schema.fields[position].parse(grid.column(position))
+        return cls(schema, grid, numbers, notes)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __repr__(self) -> str:
+        return f"<Table of {len(self):,} rows and {len(self.names):,} columns>"
+
+    def column(self, name: str) -> Column:
+        if name not in self._columns:
+            position = self.schema.positions[name]
+            at = self.schema.number_positions.get(name)
+            self._columns[name] = Column(
+                self.schema.fields[position],
+                partial(_column_of, self._grid, position),
+                None if at is None else self.numbers[:, at],
+            )
+        return self._columns[name]
+
+    @cached_property
+    def columns(self) -> Sequence[Column]:
+        return tuple(map(self.column, self.names))
+
+    @cached_property
+    def truth(self) -> np.ndarray | None:
+        """True for each row that the known label calls an anomaly; None with no such column."""
+        label = self.schema.label
+        return truth_of(self.column(label.name)) if label else None
+
+    @property
+    def truth_note(self) -> str | None:
+        """Which value of the known label means anomaly."""
+        return self.schema.label.meaning if self.schema.label else None
+
+    def take(self, rows: Rows) -> "Table":
+        """These rows, in this order. A slice copies nothing."""
+        if not isinstance(rows, slice):
+            rows = np.asarray(rows, dtype=None if len(rows) else np.intp)
+        numbers, grid = self.numbers[rows], self._grid
+        if isinstance(grid, np.ndarray):
+            grid = numbers if grid is self.numbers else grid[rows]
+        elif isinstance(rows, slice) and rows.step in (None, 1):
+            grid = grid.slice(rows.indices(len(self))[0], len(numbers))
+        else:
+            grid = _gather(self._batches, np.arange(len(self))[rows], grid.schema)
+        return Table(self.schema, grid, numbers, self.notes)
+
+    @cached_property
+    def _batches(self) -> list[pa.RecordBatch]:
+        return list(self.to_arrow().to_batches())
+
+    @staticmethod
+    def concat(tables: Iterable["Table"]) -> "Table":
+        """The rows of tables with the same columns, under the roles of the first."""
+        first, *others = tables
+        if not others:
+            return first
+        if any(other.names != first.names for other in others):
+            raise InputError("Tables with different columns cannot be joined.")
+        parts = [first, *(other.under(first.schema) for other in others)]
+        numbers = np.concatenate([part.numbers for part in parts])
+        grids = [part._grid for part in parts]
+        if all(part._grid is part.numbers for part in parts):
+            grid = numbers
+        elif all(isinstance(g, np.ndarray) for g in grids) and len({g.dtype for g in grids}) == 1:
+            grid = np.concatenate(grids)
+        else:
+            grid = _stack([part.to_arrow() for part in parts if len(part)] or [first.to_arrow()])
+        notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+        # A stream joins tables for ever, and its notes must not grow for ever.
+        return Table(first.schema, grid, numbers, notes[: max(100, len(first.notes))])
+
+    def under(self, schema: Schema) -> "Table":
+        """The same cells, read by other fields of the same names."""
+        if schema is self.schema:
+            return self
+        if schema.fields == self.schema.fields:
+            return Table(schema, self._grid, self.numbers, self.notes)
+        return Table.parse(schema, self.to_arrow(), self.notes)
+
+    def with_roles(self, roles: Mapping[str, Role | str], *, anomaly: str | None = None) -> "Table":
+        """Give some columns other roles. `anomaly` is the known label's value for an anomaly."""
+        chosen = {self.schema.find(name): _role(role) for name, role in roles.items()}
+        labels = [name for name, role in chosen.items() if role is Role.LABEL]
+        if len(labels) > 1:
+            raise InputError(f"Only one of {wording.names(labels)} can be the known label.")
+        if labels and self.schema.label:
+            chosen.setdefault(self.schema.label.name, Role.IGNORE)
+        fields = list(self.schema.fields)
+        for name, role in chosen.items():
+            column = self.column(name)
+            field = replace(column.field, role=role, doubt=None)
+            if role is Role.LABEL:
+                field = as_label(Column(field, partial(getattr, column, "cells")), anomaly)
+            fields[self.schema.positions[name]] = field
+        schema = Schema(fields)
+        numbers = self.numbers
+        if schema.number_names != self.schema.number_names:
+            numbers = np.empty((len(self), len(schema.number_names)), order="F")
+            for at, name in enumerate(schema.number_names):
+                numbers[:, at] = self.column(name).parsed
+        settled = {self.column(name).doubt for name in chosen}
+        notes = [note for note in self.notes if note not in settled]
+        notes += [doubt for name in labels if (doubt := fields[schema.positions[name]].doubt)]
+        return Table(schema, self._grid, numbers, notes)
+
+    def with_notes(self, notes: Iterable[str]) -> "Table":
+        """The same table with other notes."""
+        return Table(self.schema, self._grid, self.numbers, notes)
+
+    def cells(self, rows: Rows) -> list[list[str]]:
+        """These rows as they were written."""
+        part = self.take(rows).to_arrow()
+        columns = [as_text(cells).to_pylist() for cells in part.columns]
+        return [list(row) for row in zip(*columns, strict=True)]
+
+    def to_arrow(self) -> pa.Table:
+        """The original cells: text from a text file, typed values from anything else."""
+        if isinstance(self._grid, np.ndarray):
+            columns = [_column_of(self._grid, position) for position in range(len(self.names))]
+            return pa.table(columns, names=self.names)
+        return self._grid
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """Number columns as float64, dates as datetimes, and the others as they were written."""
+        import pandas as pd
+
+        def values(column: Column) -> object:
+            if column.role is Role.NUMBER:
+                return column.parsed
+            if column.role is Role.TIME and column.field.dated:
+                return pd.to_datetime(np.round(column.numbers * 1e6), unit="us")
+            return column.cells.to_pandas()
+
+        return pd.DataFrame({column.name: values(column) for column in self.columns})
+
+
+def _role(role: Role | str) -> Role:
+    try:
+        return Role(role)
+    except ValueError:
+        raise InputError(f"There is no role {role!r}. Choose from {', '.join(Role)}.") from None
+
+
+def _column_of(grid: Grid, position: int) -> Cells:
+    if isinstance(grid, np.ndarray):
+        return pa.chunked_array([pa.array(grid[:, position])])
+    return grid.column(position)
+
+
+def _gather(batches: list[pa.RecordBatch], rows: np.ndarray, schema: pa.Schema) -> pa.Table:
+    """Take rows batch by batch: Arrow's own `take` would first copy the whole table."""
+    starts = np.cumsum([0, *map(len, batches)])
+    order = np.argsort(rows, kind="stable")
+    groups = np.split(rows[order], np.searchsorted(rows[order], starts[1:-1]))
+    parts = [
+        batch.take(group - start)
+        for batch, group, start in zip(batches, groups, starts, strict=False)
+        if len(group)
+    ]
+    return pa.Table.from_batches(parts, schema).take(np.argsort(order))
+
+
+def _stack(grids: list[pa.Table]) -> pa.Table:
+    if any(grid.schema != grids[0].schema for grid in grids):
+        # A field may be whole in one chunk of a stream and a fraction or a word in the next.
+        mixed = [len(set(types)) > 1 for types in zip(*(g.schema.types for g in grids), strict=True)]
+        grids = [
+            pa.table(
+                [as_text(c) if differs else c for c, differs in zip(g.columns, mixed, strict=True)],
+                names=g.column_names,
+            )
+            for g in grids
+        ]
+    grid = pa.concat_tables(grids)
+    chunks = grid.column(0).num_chunks
+    # Many small chunks make every later step slow; a few large ones are not worth copying.
+    return grid.combine_chunks() if chunks > max(_MOST_CHUNKS, len(grid) // 1000) else grid

@@ -1,0 +1,53 @@
+"""Dates and times of day in their common spellings."""
+
+import warnings
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .cells import Cells, share_matching, without_blanks
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_CLOCK = r"\d{1,2}:\d{2}(?::\d{2}(?:[.,]\d+)?)?\s?(?:[ap]m)?\s?(?:z|utc|gmt|[+-]\d{2}:?\d{0,2})?"
+_DAY_AND_MONTH = r"\d{1,2}[-/]\d{1,2}[-/](?:\d{4}|\d{2})|\d{1,2}\.\d{1,2}\.(?:\d{4}|\d{2})"
+_DATES = (
+    r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}",
+    r"(?:19|20)\d{2}-(?:0\d|1[012])",
+    _DAY_AND_MONTH,
+    rf"\d{{1,2}}(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH}[-/ ,]*\d{{2,4}}",
+    rf"{_MONTH}[- ]+\d{{1,2}}(?:st|nd|rd|th)?(?:,? \d{{4}}|\d{{2}})?",
+)
+TIME = rf"(?i)^(?:(?:[a-z]{{3,9}},? )?(?:{'|'.join(_DATES)})(?:[T ,:_]+{_CLOCK})?|{_CLOCK})$"
+
+
+def day_comes_first(cells: Cells, sample: pa.Array) -> bool | None:
+    """Whether 01/02/2024 is in February, going by the whole column; None if nothing shows it."""
+    if not share_matching(sample, f"^(?:{_DAY_AND_MONTH})"):
+        return False
+    above_twelve = r"(?:1[3-9]|[23]\d)"
+    if share_matching(cells, rf"^\s*{above_twelve}[-/.]|^\s*\d\d?\.\d\d?\."):
+        return True
+    return False if share_matching(cells, rf"^\s*\d\d?[-/]{above_twelve}[-/]") else None
+
+
+def parse_times(cells: Cells, day_first: bool) -> np.ndarray:
+    """Seconds since 1970 in UTC, or since midnight for times of day; NaN for other cells."""
+    # pandas is slow to import, and most tables never get here.
+    import pandas as pd
+
+    distinct = pc.dictionary_encode(without_blanks(cells).combine_chunks(), null_encoding="encode")
+    text = distinct.dictionary
+    text = pc.if_else(pc.match_substring_regex(text, TIME), text, None)
+    text = pc.replace_substring_regex(text, rf"(?i)^({_CLOCK})$", r"1970-01-01 \1")
+    left = text.to_pandas().dropna()
+    seconds = np.full(len(text), np.nan)
+    # One format for the column is fast; "mixed" reads what is left cell by cell.
+    for spelling in ("ISO8601", None, "mixed"):
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            read = pd.to_datetime(
+                left, format=spelling, dayfirst=day_first, errors="coerce", utc=True
+            )
+        seconds[left.index] = (read - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds()
+        left = left[read.isna()]
+    return seconds[distinct.indices.to_numpy()]
