@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from .blocks import in_blocks
     from .iforest import IsolationForest
     from .kmeans import StreamingKMeans
+    from .lof import LocalOutlierFactor
+    from .neighbors import NeighborIndex
     from .registry import DETECTORS
 
 __all__ = [
@@ -20,6 +22,8 @@ __all__ = [
     "Detector",
     "Entry",
     "IsolationForest",
+    "LocalOutlierFactor",
+    "NeighborIndex",
     "RollingDetector",
     "Setting",
     "StreamingKMeans",
@@ -36,6 +40,8 @@ __getattr__ = lazy_exports(
         "DETECTORS": "registry",
         "Detector": "base",
         "IsolationForest": "iforest",
+        "LocalOutlierFactor": "lof",
+        "NeighborIndex": "neighbors",
         "RollingDetector": "base",
         "StreamingKMeans": "kmeans",
         "in_blocks": "blocks",

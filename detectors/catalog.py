@@ -54,4 +54,21 @@ CATALOG = by_name(
             ),
         ),
     ),
+    Entry(
+        "lof",
+        "Local outlier factor",
+        "For groups of unequal density: finds rows that are more alone than their neighbours.",
+        "oddsift.detectors:LocalOutlierFactor",
+        (
+            Setting(
+                "n_neighbors",
+                "Neighbours",
+                "int",
+                20,
+                "Choose more than the size of the largest bunch of anomalies you expect.",
+                low=1,
+                high=200,
+            ),
+        ),
+    ),
 )
