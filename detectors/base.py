@@ -32,10 +32,11 @@ def count_or_share(name: str, value: Any, total: int) -> int:
     return max(1, int(float(value) * total))
 
 
-def _median(values: Scores) -> float:
-    """The upper median, at a tenth of np.median's overhead, which a stream pays at every step."""
-    middle = len(values) // 2
-    return float(np.partition(values, middle)[middle])
+def _quantile(values: Scores, share: float) -> float:
+    """np.quantile at a tenth of its overhead, which a stream pays at every step."""
+    below, weight = divmod(share * (len(values) - 1), 1)
+    rest = np.partition(values, int(below))[int(below) :]
+    return float(rest[0] + weight * (rest[1:].min() - rest[0]) if weight else rest[0])
 
 
 def _judges_new_rows(detector: "Detector") -> bool:
@@ -74,15 +75,16 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
 
     def _auto_threshold(self, scores: Scores) -> float:
         """The cut-off for contamination='auto': 3.5 robust deviations above the median."""
-        median = _median(scores)
+        median = _quantile(scores, 0.5)
         deviations = np.abs(scores - median)
-        return median + 3.5 * (1.4826 * _median(deviations) or 1.2533 * float(deviations.mean()))
+        spread = 1.4826 * _quantile(deviations, 0.5) or 1.2533 * float(deviations.mean())
+        return median + 3.5 * spread
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn the rows of `X`, shape (n, d), from scratch. `y` is ignored."""
         self._check_contamination()
         # A fit that fails or is stopped must not leave half a model that passes for a whole one.
-        vars(self).pop("offset_", None)
+        self.__dict__.pop("offset_", None)
         self._set_threshold(self._fit(self._rows(X, reset=True)))
         return self
 
@@ -124,7 +126,7 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
         if self.contamination == "auto":
             self.offset_ = -self._auto_threshold(scores)
         else:
-            self.offset_ = float(np.quantile(-scores, float(self.contamination)))
+            self.offset_ = _quantile(-scores, float(self.contamination))
 
     def _rows(self, X: Any, *, reset: bool = False) -> Rows:
         """Validate input. A matrix that is ready skips scikit-learn's checks, which take 50 µs."""

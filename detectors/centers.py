@@ -44,7 +44,7 @@ def _nearest(X: Rows, centers: Rows, labels: Indices, squares: Scores) -> None:
 
 @njit(nogil=True, cache=True)
 def _means(X: Rows, old: Rows, labels: Indices, squares: Scores, reach: float, new: Rows) -> None:
-    """Write each cluster's mean to the zeroed `new`. One empty cluster moves to the farthest row."""
+    """Write each cluster's mean to the zeroed `new`. One empty cluster takes the farthest row."""
     sizes = np.zeros(len(old), np.int64)
     firsts = np.zeros(len(old), np.int64)
     farthest, most = 0, 0.0

@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike, NDArray
 from .arrays import Indices, Rows, Scores, Seed
 from .base import Detector, count_or_share, require_count
 from .blocks import in_blocks
-from .trees import Trees, add_slot_values, draw_samples, find_slots, grow
+from .trees import Trees, draw_samples, grow
+from .walk import walk
 
 _MAX_HEIGHT = 16
 
@@ -56,13 +57,9 @@ class IsolationForest(Detector):
     def leaves(self, X: ArrayLike) -> Indices:
         """The slot that each row reaches in each tree: (n, n_trees), uint8 up to depth 8."""
         rows = self._rows(X)
-        columns, cuts = self.trees_[:2]
-        slots = np.empty((len(rows), len(cuts)), np.uint8 if cuts.shape[1] <= 256 else np.uint16)
-        in_blocks(
-            lambda start, stop: find_slots(rows[start:stop], columns, cuts, slots[start:stop]),
-            len(rows),
-            self._block(len(rows)),
-        )
+        n_trees, n_slots = self.trees_.cuts.shape
+        slots = np.empty((len(rows), n_trees), np.uint8 if n_slots <= 256 else np.uint16)
+        self._walk(rows, np.empty(0), slots)
         return slots
 
     def _fit(self, X: Rows) -> Scores:
@@ -96,20 +93,13 @@ class IsolationForest(Detector):
         return trees
 
     def _score(self, X: Rows) -> Scores:
-        columns, cuts = self.trees_[:2]
-        scores = np.zeros(len(X))
+        sums = np.zeros(len(X))
+        self._walk(X, sums, np.empty((0, 0), np.uint8))
+        return np.exp2(sums / -len(self._path_lengths))
 
-        def score_some(start: int, stop: int) -> None:
-            sums = scores[start:stop]
-            add_slot_values(X[start:stop], columns, cuts, self._path_lengths, sums)
-            np.exp2(sums / -len(cuts), out=sums)
-
-        in_blocks(score_some, len(X), self._block(len(X)))
-        return scores
-
-    @staticmethod
-    def _block(n: int) -> int:
-        return 512 if n < 16_384 else 4096
+    def _walk(self, X: Rows, sums: Scores, slots: Indices) -> None:
+        model = self.trees_.columns, self.trees_.cuts, self._path_lengths
+        in_blocks(lambda a, b: walk(X[a:b], *model, sums[a:b], slots[a:b]), len(X), 4096)
 
     def _auto_threshold(self, scores: Scores) -> float:
         return 0.5

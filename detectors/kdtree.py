@@ -1,4 +1,4 @@
-"""Kernels of the exact neighbour search: a k-d tree that 64 queries walk together.
+"""The k-d tree behind the exact neighbour search.
 
 The tree holds a float32 sketch of each row, which only rules rows out. Whatever it lets through
 is measured again in float64 on the original values.
@@ -12,7 +12,8 @@ import numpy as np
 from numba import njit
 
 from .arrays import Indices, Rows
-from .lanes import LANES, first_lane, near_box, near_point
+
+LANES = 64
 
 
 class KDTree(NamedTuple):
@@ -107,91 +108,3 @@ def find_homes(sketches: Rows, columns: Indices, cuts: Rows, homes: Indices) -> 
             else:
                 first = node
         homes[row] = first
-
-
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-def search(
-    tree: KDTree,
-    queries: Rows,
-    sketches: Rows,
-    homes: Indices,
-    skips: Indices,
-    squares: Rows,
-    found: Indices,
-) -> None:
-    """Write each query's k nearest rows, nearest first; of rows equally far, the lowest id.
-
-    `squares`, shape (m, k), starts at +inf. Query i begins at leaf `homes[i]` and ignores the row
-    with id `skips[i]`. Queries that follow each other should be close, as they share a walk.
-    """
-    rows, ids, panels, columns, cuts, lows, highs = tree
-    leaves, width, k = len(panels), queries.shape[1], squares.shape[1]
-    group = np.empty((lows.shape[1], LANES), np.float32)
-    limits, slacks = np.empty(LANES, np.float32), np.empty(LANES)
-    firsts, lasts = np.empty(64 + LANES, np.int64), np.empty(64 + LANES, np.int64)
-    alone = np.empty(64 + LANES, np.int64)
-    # Bounds on what float32 loses: in a sum of squares, and in rounding two sketches.
-    stretch, rounding = 1 + 2e-7 * (width + 8), 3e-7
-    for base in range(0, len(queries), LANES):
-        size = min(LANES, len(queries) - base)
-        firsts[0], lasts[0], alone[0] = 0, leaves, -1
-        for lane in range(LANES):
-            query = base + min(lane, size - 1)
-            limits[lane] = np.inf if lane < size else -1
-            length = 0.0
-            for column in range(width):
-                length += np.float64(sketches[query, column]) ** 2
-            slacks[lane] = rounding * np.sqrt(length) + 1e-18
-            for column in range(len(group)):
-                group[column, lane] = sketches[query, column]
-            # Each query first visits its own leaf alone, which gives it a tight limit.
-            firsts[lane + 1], lasts[lane + 1], alone[lane + 1] = homes[query], homes[query] + 1, lane
-        pending = size + 1
-        while pending:
-            pending -= 1
-            first, last, visitor = firsts[pending], lasts[pending], alone[pending]
-            node = (first + last) // 2 if last - first > 1 else leaves + first
-            lanes = 1 << visitor if visitor >= 0 else near_box(group, lows, highs, node, limits)
-            if lanes and node < leaves:
-                near = homes[base + size // 2]
-                if first <= near < last:
-                    left_first = near < node
-                else:
-                    left_first = group[columns[node], size // 2] < cuts[node]
-                left, right = pending + left_first, pending + 1 - left_first
-                firsts[left], lasts[left], alone[left] = first, node, -1
-                firsts[right], lasts[right], alone[right] = node, last, -1
-                pending += 2
-                continue
-            while lanes:
-                lane = first_lane(lanes)
-                lanes &= lanes - 1
-                query = base + lane
-                if visitor < 0 and homes[query] == first:
-                    continue
-                hits = near_point(panels, first, sketches, query, limits[lane])
-                if not hits:
-                    continue
-                while hits:
-                    row = first * LANES + first_lane(hits)
-                    hits &= hits - 1
-                    square, name = 0.0, ids[row]
-                    for column in range(width):
-                        gap = queries[np.uint64(query), column] - rows[np.uint64(row), column]
-                        square += gap * gap
-                    if square > squares[query, k - 1] or name == skips[query]:
-                        continue
-                    if square == squares[query, k - 1] and name > found[query, k - 1]:
-                        continue
-                    place = k - 1
-                    while place > 0 and (
-                        square < squares[query, place - 1]
-                        or (square == squares[query, place - 1] and name < found[query, place - 1])
-                    ):
-                        squares[query, place] = squares[query, place - 1]
-                        found[query, place] = found[query, place - 1]
-                        place -= 1
-                    squares[query, place], found[query, place] = square, name
-                # Nothing beats k copies of the query, and seeking further ones is quadratic.
-                worst = squares[query, k - 1]
-                limits[lane] = (np.sqrt(worst) + slacks[lane]) ** 2 * stretch if worst else -1

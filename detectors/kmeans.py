@@ -23,8 +23,8 @@ class StreamingKMeans(RollingDetector):
 
     We depart from the write-up: distances use all columns, not two components; a cluster with
     under 5% of the rows is not a home for them; the farthest 2% of rows pull no centre; k changes
-    only when two checks in a row agree; and 'auto' flags distances 3.5 robust deviations above the
-    median, not a fixed 4%.
+    only when two checks in a row agree; and contamination='auto' flags distances 3.5 robust
+    deviations above the median, which on clean data may be none, in place of a fixed share.
 
     Attributes:
         cluster_centers_: (k, d). They keep their order from step to step.
@@ -39,7 +39,7 @@ class StreamingKMeans(RollingDetector):
         max_clusters: int = 14,
         window: int = 300,
         recheck_every: int = 200,
-        contamination: float | str = "auto",
+        contamination: float | str = 0.01,
         random_state: Seed = None,
     ) -> None:
         self.n_clusters = n_clusters

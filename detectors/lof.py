@@ -12,18 +12,42 @@ from .repeats import distinct_rows
 # Rows x fitted rows x columns that max_samples='auto' allows.
 _WORK = 2 * 10**12
 _FEWEST_SAMPLES = 10_000
-_SCORED_AT_ONCE = 131_072
+_SCORED_AT_ONCE = 32_768
 _TINY = 1e-140
 
 
 @njit(nogil=True, cache=True)
-def _keep_k(neighbors: Indices, copies: Indices, own: Indices, k: int, weights: Indices) -> None:
-    """Write how many copies of each neighbour are among the k nearest, after a row's `own`."""
+def _find_radii(distances: Rows, neighbors: Indices, copies: Indices, k: int, out: Scores) -> None:
+    """Write each distinct row's distance to its k-th neighbour, counting every copy."""
     for row in range(len(neighbors)):
-        left = k - own[row]
+        passed, place = copies[row] - 1, -1
+        while passed < k:
+            place += 1
+            passed += copies[neighbors[row, place]]
+        median = distances[row, (distances.shape[1] - 1) // 2]
+        out[row] = max(distances[row, place] if place >= 0 else median / 2, _TINY)
+
+
+@njit(nogil=True, cache=True)
+def _mean_over_neighbors(
+    floors: Rows, neighbors: Indices, copies: Indices, k: int, values: Scores, fitted: bool
+) -> Scores:
+    """Average `values` over each row's k neighbours, counting every copy.
+
+    A value is first raised to its entry in `floors`, unless that is empty. If the rows are the
+    `fitted` ones, their own copies come first.
+    """
+    means = np.empty(len(neighbors))
+    for row in range(len(neighbors)):
+        own = min(copies[row] - 1, k) if fitted else 0
+        total, left = (own * values[row] if own else 0.0), k - own
         for place in range(neighbors.shape[1]):
-            weights[row, place] = min(left, copies[neighbors[row, place]])
-            left -= weights[row, place]
+            other = neighbors[row, place]
+            count = min(left, copies[other])
+            total += count * max(values[other], floors[row, place] if len(floors) else 0.0)
+            left -= count
+        means[row] = total / k
+    return means
 
 
 class LocalOutlierFactor(Detector):
@@ -92,38 +116,28 @@ class LocalOutlierFactor(Detector):
             self._radii, self._densities = np.array([1e-10]), np.array([1e10])
             return np.ones(1)
         distances, neighbors = self._index.among_themselves(min(k, n - 1))
-        own = np.minimum(self._copies - 1, k)
-        weights = self._weights(neighbors, own)
-        radii = distances[np.arange(n), np.count_nonzero(weights, axis=1) - 1]
-        crowded = own == k
-        radii[crowded] = distances[crowded, (distances.shape[1] - 1) // 2] / 2
-        self._radii = np.maximum(radii, _TINY)
-        reaches = (own * self._radii + self._reaches(distances, neighbors, weights)) / k
+        self._radii = np.empty(n)
+        _find_radii(distances, neighbors, self._copies, k, self._radii)
+        reaches = _mean_over_neighbors(distances, neighbors, self._copies, k, self._radii, True)
         self._densities = 1 / reaches
-        return (own + reaches * np.einsum("ij,ij->i", weights, self._densities[neighbors])) / k
+        return self._factors(reaches, neighbors, fitted=True)
 
     def _score(self, X: Rows) -> Scores:
-        k = self.n_neighbors_
+        k, radii = self.n_neighbors_, self._radii
         scores = np.empty(len(X))
 
         def work(start: int, stop: int) -> None:
-            distances, neighbors = self._index.query(X[start:stop], min(k, len(self._index)))
-            weights = self._weights(neighbors, np.zeros(stop - start, np.intp))
-            around = np.einsum("ij,ij->i", weights, self._densities[neighbors])
-            scores[start:stop] = self._reaches(distances, neighbors, weights) * around / k**2
+            distances, neighbors = self._index.query(X[start:stop], min(k, len(radii)))
+            reaches = _mean_over_neighbors(distances, neighbors, self._copies, k, radii, False)
+            scores[start:stop] = self._factors(reaches, neighbors, fitted=False)
 
         in_blocks(work, len(X), _SCORED_AT_ONCE)
         return scores
 
-    def _weights(self, neighbors: Indices, own: Indices) -> Indices:
-        weights = np.empty(neighbors.shape, np.int32)
-        _keep_k(neighbors, self._copies, own, self.n_neighbors_, weights)
-        return weights
-
-    def _reaches(self, distances: Rows, neighbors: Indices, weights: Indices) -> Scores:
-        """Each row's summed reachability distance. Overwrites `distances`."""
-        np.maximum(distances, self._radii[neighbors], out=distances)
-        return np.einsum("ij,ij->i", weights, distances)
+    def _factors(self, reaches: Scores, neighbors: Indices, *, fitted: bool) -> Scores:
+        return reaches * _mean_over_neighbors(
+            np.empty((0, 0)), neighbors, self._copies, self.n_neighbors_, self._densities, fitted
+        )
 
     def _auto_threshold(self, scores: Scores) -> float:
         return 1.5

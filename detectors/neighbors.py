@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from .arrays import Indices, Rows
 from .blocks import in_blocks
-from .kdtree import KDTree, build, find_homes, search
-from .lanes import LANES
+from .kdtree import LANES, KDTree, build, find_homes
+from .search import search
 
 Found = tuple[NDArray[np.float64], Indices]
 """Distances and row numbers, both (m, k), nearest first."""

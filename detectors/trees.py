@@ -1,4 +1,4 @@
-"""Kernels that grow and walk isolation trees.
+"""The arrays of isolation trees, and the kernels that grow them.
 
 A tree of height h is a complete binary tree with 2**h slots at the bottom. Node 1 is the root;
 a row at node i goes to 2i + 1 if its value in `columns[i]` exceeds `cuts[i]`, else to 2i. After h
@@ -12,9 +12,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from .arrays import Indices, Rows, Scores
-
-_TILE = 128
+from .arrays import Indices, Rows
 
 
 class Trees(NamedTuple):
@@ -42,7 +40,7 @@ class Trees(NamedTuple):
 
     def part(self, start: int, stop: int) -> "Trees":
         """A view of some of the trees."""
-        return Trees(*(array[start:stop] for array in self))
+        return self._make(array[start:stop] for array in self)
 
 
 @njit(nogil=True, cache=True)
@@ -52,7 +50,7 @@ def _uniform(states: NDArray[np.uint64], tree: int) -> float:
     z = states[tree]
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 
 @njit(nogil=True, cache=True)
@@ -124,40 +122,3 @@ def grow(
             node, depth, span = 2 * node, depth + 1, span >> 1
             starts[node], stops[node] = start, middle
             starts[node + 1], stops[node + 1] = middle, stop
-
-
-@njit(nogil=True, cache=True)
-def _descend(X: Rows, columns: Indices, cuts: Rows, nodes: Indices) -> None:
-    """Step all rows down one tree together, so that the processor overlaps their loads."""
-    for row in range(len(X)):
-        nodes[row] = 2 + (X[row, columns[1]] > cuts[1])
-    width = 2
-    while width < len(cuts):
-        for row in range(len(X)):
-            node = nodes[row]
-            nodes[row] = 2 * node + (X[row, columns[node]] > cuts[node])
-        width *= 2
-
-
-@njit(nogil=True, cache=True)
-def find_slots(X: Rows, columns: Indices, cuts: Rows, out: Indices) -> None:
-    """Write the slot that each row reaches in each tree to `out`, shape (n, n_trees)."""
-    nodes = np.zeros(_TILE, np.uint32)
-    for start in range(0, len(X), _TILE):
-        tile, found = X[start : start + _TILE], out[start : start + _TILE]
-        for tree in range(len(cuts)):
-            _descend(tile, columns[tree], cuts[tree], nodes)
-            for row in range(len(tile)):
-                found[row, tree] = nodes[row] - cuts.shape[1]
-
-
-@njit(nogil=True, cache=True)
-def add_slot_values(X: Rows, columns: Indices, cuts: Rows, values: Rows, out: Scores) -> None:
-    """Add to `out`, shape (n,), the `values[tree, slot]` that each row reaches."""
-    nodes = np.zeros(_TILE, np.uint32)
-    for start in range(0, len(X), _TILE):
-        tile, sums = X[start : start + _TILE], out[start : start + _TILE]
-        for tree in range(len(cuts)):
-            _descend(tile, columns[tree], cuts[tree], nodes)
-            for row in range(len(tile)):
-                sums[row] += values[tree, np.uint32(nodes[row] - cuts.shape[1])]
