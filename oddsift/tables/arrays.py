@@ -46,7 +46,9 @@ def _npy_shape(archive: zipfile.ZipFile, name: str) -> tuple[int, ...]:
     formats = np.lib.format
     with archive.open(name) as member:
         first = formats.read_magic(member) == (1, 0)
-        return (formats.read_array_header_1_0 if first else formats.read_array_header_2_0)(member)[0]
+        return (formats.read_array_header_1_0 if first else formats.read_array_header_2_0)(member)[
+            0
+        ]
 
 
 def read_mat(path: Path) -> Table:

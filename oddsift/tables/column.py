@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from dataclasses import field as attribute
 from functools import cached_property
 
 import numpy as np
@@ -18,7 +19,7 @@ class Field:
 
     name: str
     role: Role
-    doubt: str | None = None
+    doubt: str | None = attribute(default=None, compare=False)
     decimal: str = "."
     unit: str = ""
     dated: bool = False

@@ -1,16 +1,162 @@
-import pyarrow as pa
+"""The role of each column, from its cells and its name.
+
+A column of numbers stays a feature unless its name says otherwise or it just counts the rows:
+dropping a real measurement is a worse mistake than keeping an ID.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
-from .column import Field, Column
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from oddsift.detectors import report_progress
+
+from . import naming, wording
+from .cells import Cells, is_text, share_matching, spread_sample, trimmed, without_blanks
+from .column import Column, Field
+from .giveaways import settle_label
+from .options import TextOptions
 from .role import Role
+from .spelling import sample_of, spell_fields
 from .table import Schema, Table
-from .numerals import parse_numbers
-from .cells import spread_sample
+
+# With fewer rows than this, all values being different says nothing.
+_ENOUGH_ROWS = 20
+_MOST_NUMBERED_CATEGORIES = 100
 
 
-def infer_table(grid: pa.Table, complete: bool = True) -> Table:
-    fields = []
-    for name, cells in zip(grid.column_names, grid.columns):
-        numeric = np.isnan(parse_numbers(spread_sample(cells))).mean() < 0.5
-        fields.append(Field(name, Role.NUMBER if numeric else Role.CATEGORY))
-    table = Table.parse(Schema(fields), grid)
-    return table.with_roles({"label": Role.LABEL}) if "label" in table.names else table
+def infer_table(
+    grid: pa.Table,
+    *,
+    notes: Sequence[str] = (),
+    options: TextOptions | None = None,
+    separator: str = ",",
+    named: bool = True,
+    complete: bool = True,
+) -> Table:
+    """Make a table of cells, with inferred roles.
+
+    `named` is False if the names are ours. `complete` is False if more rows may follow.
+    """
+    fields = spell_fields(grid, options or TextOptions(), separator)
+    calendar = naming.calendar_parts(grid.column_names)
+    names = set(grid.column_names)
+    # Left untouched, the pages of columns that turn out not to be features cost no memory.
+    numbers = np.empty((len(grid), sum(f.role is Role.NUMBER for f in fields)), order="F")
+    filled = 0
+    unread = []
+    for position, cells in enumerate(grid.columns):
+        if grid.num_rows > 10_000:
+            report_progress(0.6 + 0.4 * position / len(fields))
+        column = Column(fields[position], partial(grid.column, position))
+        field = column.field
+        if field.role is Role.NUMBER:
+            field = _number_field(column, position == 0, field.name in calendar, complete)
+        elif field.role is Role.CATEGORY:
+            field = _word_field(column)
+        if naming.names_result(field.name):
+            field = _doubted(
+                field, Role.IGNORE, "is the result of an earlier run, so it is ignored"
+            )
+        elif source := naming.reviewed_source(field.name, names):
+            reason = f"looks like a correction or a verdict on {wording.quoted(source)}"
+            field = _doubted(field, Role.IGNORE, f"{reason}, so it is ignored")
+        if field.role is Role.NUMBER:
+            numbers[:, filled] = column.parsed
+            filled += 1
+            unread += _unread(field.name, cells, column.parsed)
+        fields[position] = field
+    table = settle_label(Table(Schema(fields), grid, numbers[:, :filled]), named)
+    doubts = [field.doubt for field in table.schema.fields if field.doubt]
+    return table.with_notes([*notes, *wording.first_few(unread), *wording.first_few(doubts)])
+
+
+def _doubted(field: Field, role: Role, reason: str) -> Field:
+    return replace(field, role=role, doubt=f"{wording.quoted(field.name)} {reason}.")
+
+
+def _number_field(column: Column, first: bool, in_calendar: bool, complete: bool) -> Field:
+    field, name = column.field, column.name
+    values = column.parsed
+    finite = np.isfinite(values)
+    values = values if finite.all() else values[finite]
+    if not len(values):
+        return _doubted(field, Role.IGNORE, "has no values") if complete else field
+    if in_calendar or (naming.names_time(name) and _is_clock(name, values)):
+        return replace(field, role=Role.TIME)
+    if (values[:100] % 1).any() or (values % 1).any():
+        return field
+    if naming.names_id(name):
+        distinct = len(np.unique(values))
+        few = distinct <= min(_MOST_NUMBERED_CATEGORIES, len(values) / 5)
+        return replace(field, role=Role.CATEGORY if few else Role.ID)
+    # A later column could be a measurement that happens to rise by one; it takes more rows.
+    if len(values) >= (5 if first else _ENOUGH_ROWS) and (np.diff(values) == 1).all():
+        if values[0] in (0, 1) or first:
+            return replace(field, role=Role.ID)
+    if naming.names_code(name):
+        return _word_field(column)
+    if is_text(column.cells) and _is_zero_padded(sample_of(column.cells)):
+        role = _word_field(column).role
+        return _doubted(field, role, "has leading zeros, so it is taken for codes, not amounts")
+    return field
+
+
+def _is_clock(name: str, values: np.ndarray) -> bool:
+    """Whether numbers tell when, as opposed to how long."""
+    least, most = values.min(), values.max()
+    words = naming.words(name)
+    if any(3e8 * unit < least and most < 4.2e9 * unit for unit in (1, 1e3, 1e6, 1e9)):
+        return True
+    if not {"timestamp", "date", "datetime", "datum"}.isdisjoint(words):
+        # A spreadsheet's day numbers, or 20240131.
+        if (least > 20_000 and most < 80_000) or (least > 19e6 and most < 21e6):
+            return True
+        if len(words) == 1:
+            return True
+    rising = len(values) >= 5 and most > least and np.mean(np.diff(values) >= 0) > 0.99
+    return bool(rising and words[0] in ("time", "timestamp", "ts", "epoch"))
+
+
+def _is_zero_padded(sample: pa.Array) -> bool:
+    if not pc.any(pc.starts_with(sample, "0")).as_py():
+        return False
+    lengths = pc.min_max(pc.utf8_length(sample)).as_py()
+    return lengths["min"] == lengths["max"] >= 5 and share_matching(sample, r"^\d+$") == 1
+
+
+def _word_field(column: Column) -> Field:
+    sample = trimmed(spread_sample(column.cells))
+    sample = sample.filter(pc.not_equal(sample, ""))
+    distinct = pc.count_distinct(sample).as_py()
+    role = Role.CATEGORY
+    if naming.names_id(column.name):
+        if distinct > len(sample) / 2:
+            role = Role.ID
+    elif len(sample) >= _ENOUGH_ROWS and distinct > len(sample) / 2:
+        # Only the whole column can tell thousands of categories from IDs.
+        used = pc.sum(pc.not_equal(trimmed(column.cells), "")).as_py()
+        share = pc.count_distinct(column.cells).as_py() / used
+        if share > 0.5 and share_matching(sample, r"\S\s+\S+\s+\S") > 0.5:
+            role = Role.TEXT
+        elif share > 0.9:
+            role = Role.TEXT if share_matching(sample, r"\s") > 0.5 else Role.ID
+    return replace(column.field, role=role)
+
+
+def _unread(name: str, cells: Cells, values: np.ndarray) -> list[str]:
+    blank = np.isnan(values)
+    if not is_text(cells) or not blank.any():
+        return []
+    written = without_blanks(cells.filter(blank))
+    rows = np.flatnonzero(blank)[pc.is_valid(written).to_numpy()]
+    if not len(rows):
+        return []
+    examples = wording.names(dict.fromkeys(written.drop_null()[:3].to_pylist()))
+    return [
+        f"{wording.quoted(name)} holds numbers, but not in {wording.rows(rows)} ({examples}), "
+        "taken as blank."
+    ]

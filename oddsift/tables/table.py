@@ -175,7 +175,10 @@ class Table:
             fields[self.schema.positions[name]] = field
         schema = Schema(fields)
         numbers = self.numbers
-        if schema.number_names != self.schema.number_names:
+        if schema.number_names == self.schema.number_names[: len(schema.number_names)]:
+            # Usual for a label, which tends to come last, and it saves a copy.
+            numbers = numbers[:, : len(schema.number_names)]
+        else:
             numbers = np.empty((len(self), len(schema.number_names)), order="F")
             for at, name in enumerate(schema.number_names):
                 numbers[:, at] = self.column(name).parsed
@@ -244,7 +247,9 @@ def _gather(batches: list[pa.RecordBatch], rows: np.ndarray, schema: pa.Schema) 
 def _stack(grids: list[pa.Table]) -> pa.Table:
     if any(grid.schema != grids[0].schema for grid in grids):
         # A field may be whole in one chunk of a stream and a fraction or a word in the next.
-        mixed = [len(set(types)) > 1 for types in zip(*(g.schema.types for g in grids), strict=True)]
+        mixed = [
+            len(set(types)) > 1 for types in zip(*(g.schema.types for g in grids), strict=True)
+        ]
         grids = [
             pa.table(
                 [as_text(c) if differs else c for c, differs in zip(g.columns, mixed, strict=True)],

@@ -1,0 +1,109 @@
+"""Which columns hold numbers or dates, and how the file spells them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from oddsift.errors import InputError
+
+from . import wording
+from .cells import Cells, as_text, is_text, share_matching, spread_sample, trimmed, without_blanks
+from .column import Field
+from .numerals import common_unit, decimal_shown, parse_numbers, plain_numbers, undecorated
+from .options import TextOptions
+from .role import Role
+from .times import TIME, day_comes_first
+
+# A column holds numbers, or dates, if this share of its filled cells do.
+_MOSTLY = 0.8
+_EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+
+
+def sample_of(cells: Cells) -> pa.Array:
+    """Trimmed cells that are not blank, from all over the column."""
+    sample = without_blanks(spread_sample(cells)).drop_null()
+    if len(sample) < 50 and len(cells) > 1000:
+        return spread_sample(without_blanks(cells).drop_null())
+    return sample
+
+
+def spell_fields(grid: pa.Table, options: TextOptions, separator: str) -> list[Field]:
+    """A field for each column, with the role NUMBER, TIME or, for all the rest, CATEGORY."""
+    fields, shown, unclear = [], {}, {}
+    for name, cells in zip(grid.column_names, grid.columns, strict=True):
+        field, digits = _spell(name, cells, options)
+        fields.append(field)
+        if digits is not None and (mark := decimal_shown(digits)):
+            shown[name] = mark
+        elif digits is not None and share_matching(digits, _EITHER_WAY):
+            unclear[name] = digits
+    marks = set(shown.values())
+    for name, digits in unclear.items():
+        if not options.decimal:
+            shown[name] = next(iter(marks)) if len(marks) == 1 else _usual(name, digits, separator)
+    others = "," if marks == {","} else "."
+    return [replace(f, decimal=options.decimal or shown.get(f.name, others)) for f in fields]
+
+
+def _spell(name: str, cells: Cells, options: TextOptions) -> tuple[Field, pa.Array | None]:
+    """The field and, for numbers written as text, a sample of their bare digits and marks."""
+    if pa.types.is_temporal(cells.type):
+        return Field(name, Role.TIME, dated=True), None
+    if pa.types.is_boolean(cells.type):
+        return Field(name, Role.CATEGORY), None
+    if not is_text(cells):
+        return Field(name, Role.NUMBER), None
+    sample = sample_of(cells)
+    if not len(sample):
+        # "None" and "NA" with no number among them are words.
+        words = pc.count_distinct(trimmed(cells)).as_py() > 1
+        return Field(name, Role.CATEGORY if words else Role.NUMBER), None
+    if plain_numbers(sample) is not None:
+        return Field(name, Role.NUMBER), sample[:200]
+    if _mostly(share_matching(sample, TIME), len(sample)):
+        day_first = options.day_first
+        if day_first is None:
+            day_first = day_comes_first(as_text(cells), sample)
+        doubt = (
+            f"The dates in {wording.quoted(name)}, such as {sample[0]}, could have the day or the "
+            "month first. They are read month first; the ranking is the same either way."
+        )
+        doubted = doubt if day_first is None else None
+        return Field(name, Role.TIME, doubted, dated=True, day_first=bool(day_first)), None
+    unit = common_unit(sample)
+    numbers = parse_numbers(sample, unit=unit)
+    read = ~np.isnan(numbers)
+    words = pc.count_distinct(sample.filter(~read)).as_py()
+    # A word or two in many cells, such as "pending" or "<0.1", stand for a missing measurement.
+    measured = words <= 3 and len(np.unique(numbers[read])) >= 15
+    if _mostly(read.mean(), len(sample)) or measured:
+        return Field(name, Role.NUMBER, unit=unit), undecorated(sample, unit)
+    field = Field(name, Role.CATEGORY)
+    if read.mean() > 0.4:
+        doubt = f"{wording.quoted(name)} mixes numbers and words, so it is not read as numbers."
+        field = replace(field, doubt=doubt)
+    return field, None
+
+
+def _mostly(share: float, count: int) -> bool:
+    """One bad cell is forgiven however short the column is."""
+    return share >= _MOSTLY or (share > 0 and round(share * count) == count - 1)
+
+
+def _usual(name: str, digits: pa.Array, separator: str) -> str:
+    """The decimal mark of a column in which every mark has exactly three digits after it."""
+    either = digits.filter(pc.match_substring_regex(digits, _EITHER_WAY))
+    example = either[0].as_py()
+    mark = "," if "," in example else "."
+    if separator == "," or (mark == "." and separator != ";"):
+        return "."
+    if len(either) == len(digits):
+        # Both readings differ by a factor of 1,000 throughout, and rank the rows alike.
+        return mark
+    raise InputError(
+        f"In {wording.quoted(name)}, {example} could mean {example.replace(mark, '')} or a number "
+        "with three decimals, and nothing else in the file shows which. Save it without "
+        "thousands separators, or give the option `decimal` as '.' or ','."
+    )
