@@ -1,0 +1,61 @@
+// Small helpers for the page and the server.
+
+export const byId = (id) => document.getElementById(id);
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+export const number = (value) => value.toLocaleString("en");
+export const tellDash = (id, props) => window.dash_clientside.set_props(id, props);
+
+export function whenDrawn(selector) {
+  return new Promise((resolve) => {
+    const look = () => {
+      const found = document.querySelector(selector);
+      if (!found) return;
+      observer.disconnect();
+      resolve(found);
+    };
+    const observer = new MutationObserver(look);
+    observer.observe(document.body, { childList: true, subtree: true });
+    look();
+  });
+}
+
+export function onAttribute(element, name, handler) {
+  new MutationObserver(handler).observe(element, { attributeFilter: [name] });
+}
+
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+export function closeMenus() {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = false;
+}
+
+/** Fetches, or throws an error with the server's own message and `status`. */
+export async function call(url, body) {
+  const post = { method: "POST", headers: { "Content-Type": "application/json" } };
+  const response = await fetch(url, body && { ...post, body: JSON.stringify(body) });
+  if (response.ok) return response;
+  const text = await response.text();
+  const isJson = response.headers.get("Content-Type") === "application/json";
+  throw Object.assign(new Error(isJson ? JSON.parse(text).error : text), { status: response.status });
+}
+
+/** Wraps async `work` so that calls made while it runs become one more run afterwards. */
+export function oneAtATime(work) {
+  let running = false;
+  let again = false;
+  return async () => {
+    again = true;
+    if (running) return;
+    running = true;
+    try {
+      while (again) {
+        again = false;
+        await work();
+      }
+    } finally {
+      running = false;
+    }
+  };
+}

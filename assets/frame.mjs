@@ -1,0 +1,16 @@
+// Unpacks a frame; oddsift/service/frames.py describes the format.
+
+export function readFrame(buffer, previous) {
+  const length = new DataView(buffer).getUint32(0, true);
+  const header = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)));
+  let offset = 4 + length;
+  const list = (count) => {
+    const rows = new Uint32Array(buffer, offset, count);
+    const xy = new Float32Array(buffer, offset + 4 * count, 2 * count);
+    const kinds = new Uint8Array(buffer, offset + 12 * count, count);
+    offset += 12 * count + 4 * Math.ceil(count / 4);
+    return { rows, xy, kinds };
+  };
+  const marks = list(header.marks);
+  return { ...header, marks, points: header.points === null ? previous.points : list(header.points) };
+}

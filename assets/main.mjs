@@ -1,0 +1,24 @@
+// The entry point: starts each page's scripts once Dash has drawn it.
+import { byId, whenDrawn } from "./dom.mjs";
+import { startReview } from "./review.mjs";
+import { startUpload } from "./upload.mjs";
+
+function switchTheme() {
+  const root = document.documentElement;
+  const systemIsDark = matchMedia("(prefers-color-scheme: dark)").matches;
+  const isDark = root.dataset.theme ? root.dataset.theme === "dark" : systemIsDark;
+  root.dataset.theme = isDark ? "light" : "dark";
+  localStorage.setItem("oddsift.theme", root.dataset.theme);
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (target.closest("#theme")) switchTheme();
+  if (target.closest("#open-help")) byId("help").showModal();
+  // A dropdown's list is drawn outside the menu that holds it.
+  if (!target.isConnected || target.closest(".dash-dropdown-content")) return;
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
+});
+
+whenDrawn("#drop-zone, #review").then((page) =>
+  page.id === "review" ? startReview(page) : startUpload(page),
+);

@@ -1,0 +1,144 @@
+// Keeps the canvases over Plotly's axes, and finds the row under the pointer.
+import { byId, number, onAttribute, whenDrawn } from "./dom.mjs";
+import { makeSprites, paintMarks, paintPoints, readPalette } from "./paint.mjs";
+
+const REACH = 12;
+
+export class RowMap {
+  constructor({ onPick, describe }) {
+    Object.assign(this, { onPick, describe });
+    this.stage = byId("map-stage");
+    const edge = Number(this.stage.dataset.edge);
+    this.home = [-edge, edge];
+    this.ranges = { x: [...this.home], y: [...this.home] };
+    const restyle = () => {
+      this.palette = readPalette(this.stage);
+      this.sprites = [false, true].map((crowded) => makeSprites(this.palette, devicePixelRatio, crowded));
+      this.resize();
+    };
+    restyle();
+    new ResizeObserver(restyle).observe(this.stage);
+    onAttribute(document.documentElement, "data-theme", restyle);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", restyle);
+    whenDrawn("#map .js-plotly-plot .main-svg").then((svg) => this.followAxes(svg.closest(".js-plotly-plot")));
+    this.followPointer();
+  }
+
+  show(frame) {
+    const moved = frame.points !== this.frame?.points;
+    this.frame = frame;
+    this.draw(moved);
+  }
+
+  highlight(card) {
+    this.card = card;
+    const points = this.frame?.points;
+    // A replay moves its rows, and holds them in order; a whole table's stay where the card says.
+    const at = this.frame?.replay && card?.row !== null && card?.row - points.rows[0];
+    const place = this.frame?.replay ? at !== false && at >= 0 && points.xy.subarray(2 * at, 2 * at + 2) : card?.place;
+    const ring = byId("map-current");
+    ring.style.display = place?.length ? "block" : "none";
+    if (place?.length) this.moveTo(ring, place);
+  }
+
+  moveTo(element, [x, y]) {
+    const { sx, sy, ox, oy, ratio } = this.view;
+    element.style.translate = `${(x * sx + ox) / ratio}px ${(y * sy + oy) / ratio}px`;
+  }
+
+  resize() {
+    const width = Math.max(1, Math.round(this.stage.clientWidth * devicePixelRatio));
+    const height = Math.max(1, Math.round(this.stage.clientHeight * devicePixelRatio));
+    for (const canvas of this.stage.querySelectorAll(":scope > canvas")) Object.assign(canvas, { width, height });
+    this.image = new ImageData(width, height);
+    this.draw(true);
+  }
+
+  draw(moved) {
+    const { x, y } = this.ranges;
+    const sx = this.image.width / (x[1] - x[0]);
+    const sy = -this.image.height / (y[1] - y[0]);
+    const zoom = (2 * this.home[1]) / (x[1] - x[0]);
+    this.view = { sx, sy, ox: -x[0] * sx, oy: -y[1] * sy, zoom, ratio: devicePixelRatio };
+    if (!this.frame) return;
+    if (moved) {
+      paintPoints(this.image, this.frame.points, this.view, this.palette);
+      byId("map-points").getContext("2d").putImageData(this.image, 0, 0);
+    }
+    const sprites = this.sprites[Number(this.frame.rings / zoom > 250)];
+    paintMarks(byId("map-marks").getContext("2d"), this.frame, this.view, this.palette, sprites);
+    this.highlight(this.card);
+  }
+
+  followAxes(plot) {
+    let waiting = false;
+    const follow = (changes) => {
+      for (const axis of ["x", "y"]) {
+        const settled = plot.layout[`${axis}axis`].range;
+        this.ranges[axis] = settled.map((end, at) => changes[`${axis}axis.range[${at}]`] ?? end);
+      }
+      const isHome = [this.ranges.x, this.ranges.y].every((range) => String(range) === String(this.home));
+      this.stage.toggleAttribute("data-zoomed", !isHome);
+      if (waiting) return;
+      waiting = true;
+      requestAnimationFrame(() => {
+        waiting = false;
+        this.draw(true);
+      });
+    };
+    plot.on("plotly_relayouting", follow);
+    plot.on("plotly_relayout", follow);
+    byId("reset-zoom").onclick = () =>
+      Plotly.relayout(plot, { "xaxis.range": [...this.home], "yaxis.range": [...this.home] });
+  }
+
+  /** The row nearest the pointer and its place. A marked row wins over the crowd behind it. */
+  rowAt({ clientX, clientY }) {
+    if (!this.frame) return null;
+    const { sx, sy, ox, oy, ratio } = this.view;
+    const box = this.stage.getBoundingClientRect();
+    const [px, py] = [(clientX - box.left) * ratio - ox, (clientY - box.top) * ratio - oy];
+    let [found, least] = [null, (REACH * ratio) ** 2];
+    for (const [{ rows, xy }, handicap] of [[this.frame.marks, 0], [this.frame.points, 9 * ratio ** 2]]) {
+      for (let i = 0; i < rows.length; i++) {
+        const distance = (xy[2 * i] * sx - px) ** 2 + (xy[2 * i + 1] * sy - py) ** 2 + handicap;
+        if (distance < least) [found, least] = [{ row: rows[i], place: xy.subarray(2 * i, 2 * i + 2) }, distance];
+      }
+    }
+    return found;
+  }
+
+  followPointer() {
+    const tip = byId("map-tip");
+    let hovered, timer, pressed;
+    const hover = (hit) => {
+      if (hit?.row === hovered?.row) return;
+      hovered = hit;
+      clearTimeout(timer);
+      this.stage.toggleAttribute("data-hovering", Boolean(hit));
+      if (!hit) return;
+      tip.innerHTML = `<strong>Row ${number(hit.row + 1)}</strong>`;
+      this.moveTo(tip, hit.place);
+      tip.classList.toggle("leftwards", hit.place[0] > (this.ranges.x[0] + this.ranges.x[1]) / 2);
+      tip.classList.toggle("upwards", hit.place[1] < (this.ranges.y[0] + this.ranges.y[1]) / 2);
+      timer = setTimeout(async () => {
+        const card = await this.describe(hit.row);
+        if (hovered !== hit) return;
+        if (card.rank) tip.firstChild.append(` · rank ${number(card.rank)}`);
+        tip.append(card.summary);
+      }, 60);
+    };
+    const onPlot = (event) => event.target.closest("#map");
+    this.stage.addEventListener("pointermove", (event) => hover(onPlot(event) && !event.buttons ? this.rowAt(event) : null));
+    this.stage.addEventListener("pointerleave", () => hover(null));
+    this.stage.addEventListener("pointerdown", (event) => {
+      pressed = onPlot(event) && !event.button && { event, hit: this.rowAt(event) };
+    });
+    // Plotly covers the page during a drag, so the release does not land on the map.
+    window.addEventListener("pointerup", ({ clientX, clientY }) => {
+      const still = pressed && Math.hypot(clientX - pressed.event.clientX, clientY - pressed.event.clientY) < 4;
+      if (still && pressed.hit) this.onPick(pressed.hit.row);
+      pressed = null;
+    });
+  }
+}

@@ -1,0 +1,95 @@
+// Draws rows on a canvas. `view` turns map coordinates into its pixels: x * sx + ox, y * sy + oy.
+
+const CLUSTERS = 8;
+const MARKS = ["normal", "unsure", "anomaly", "ring"];
+
+/** The theme's colours. CSS resolves them, so that they are written once. */
+export function readPalette(parent) {
+  const probe = parent.appendChild(document.createElement("i"));
+  const read = (name) => {
+    probe.style.color = `var(--${name})`;
+    return getComputedStyle(probe).color;
+  };
+  const palette = Object.fromEntries([...MARKS, "text", "panel", "line-strong"].map((name) => [name, read(name)]));
+  palette.clusters = Array.from({ length: CLUSTERS }, (_, at) => read(`cluster-${at}`));
+  probe.remove();
+  return palette;
+}
+
+/** Writes pixels directly, which stays quick where a path per point would not. */
+export function paintPoints(image, { xy, kinds }, view, palette) {
+  const { width, height, data } = image;
+  const crowd = kinds.length / view.zoom;
+  const radius = view.ratio * (crowd < 1000 ? 3 : crowd < 8000 ? 2.2 : crowd < 40000 ? 1.4 : 0.9);
+  const opacity = crowd < 8000 ? 0.72 : 0.45;
+  const colours = palette.clusters.map((colour) => colour.match(/\d+/g).map(Number));
+  data.fill(0);
+  for (let i = 0; i < kinds.length; i++) {
+    const x = xy[2 * i] * view.sx + view.ox - 0.5;
+    const y = xy[2 * i + 1] * view.sy + view.oy - 0.5;
+    const colour = colours[kinds[i]];
+    const right = Math.min(width - 1, x + radius + 0.5);
+    const bottom = Math.min(height - 1, y + radius + 0.5);
+    for (let py = Math.max(0, Math.ceil(y - radius - 0.5)); py <= bottom; py++) {
+      for (let px = Math.max(0, Math.ceil(x - radius - 0.5)); px <= right; px++) {
+        const cover = radius + 0.5 - Math.sqrt((px - x) * (px - x) + (py - y) * (py - y));
+        if (cover <= 0) continue;
+        const at = 4 * (py * width + px);
+        data[at] = colour[0];
+        data[at + 1] = colour[1];
+        data[at + 2] = colour[2];
+        data[at + 3] += (255 - data[at + 3]) * opacity * Math.min(cover, 1);
+      }
+    }
+  }
+}
+
+const SHAPES = {
+  normal: "M-3.5-3.5h7v7h-7z",
+  unsure: "M-4.5-1.7h9v3.4h-9z",
+  anomaly: "M0-6.2 6.2 0 0 6.2-6.2 0z",
+};
+const TRIANGLE = new Path2D("M0-10 9.5 7h-19z");
+const SPRITE = 20;
+
+/** One small image for each kind of mark. Shapes differ as well as colours. */
+export function makeSprites(palette, ratio, crowded) {
+  return MARKS.map((kind) => {
+    const sprite = new OffscreenCanvas(Math.ceil(SPRITE * ratio), Math.ceil(SPRITE * ratio));
+    const pen = sprite.getContext("2d");
+    pen.setTransform(ratio, 0, 0, ratio, sprite.width / 2, sprite.height / 2);
+    pen.fillStyle = palette[kind];
+    if (kind === "ring") {
+      Object.assign(pen, { strokeStyle: palette.ring, lineWidth: crowded ? 0.9 : 1.6 });
+      pen.arc(0, 0, crowded ? 4 : 7.5, 0, 2 * Math.PI);
+      pen.stroke();
+      pen.fillRect(-0.75, -0.75, 1.5, 1.5);
+    } else {
+      Object.assign(pen, { strokeStyle: palette.panel, lineWidth: 2 });
+      pen.stroke(new Path2D(SHAPES[kind]));
+      pen.fill(new Path2D(SHAPES[kind]));
+    }
+    return sprite;
+  });
+}
+
+export function paintMarks(pen, { marks, centroids }, view, palette, sprites) {
+  const { sx, sy, ox, oy, ratio } = view;
+  pen.reset();
+  pen.strokeStyle = palette["line-strong"];
+  pen.setLineDash([2 * ratio, 5 * ratio]);
+  pen.strokeRect(Math.round(ox - sx) + 0.5, Math.round(oy + sy) + 0.5, Math.round(2 * sx), Math.round(-2 * sy));
+  pen.setLineDash([]);
+  const half = sprites[0].width / 2;
+  marks.kinds.forEach((kind, i) => {
+    pen.drawImage(sprites[kind], marks.xy[2 * i] * sx + ox - half, marks.xy[2 * i + 1] * sy + oy - half);
+  });
+  for (const [x, y, colour] of centroids) {
+    pen.setTransform(ratio, 0, 0, ratio, x * sx + ox, y * sy + oy);
+    Object.assign(pen, { lineJoin: "round", lineWidth: 5, strokeStyle: palette.panel });
+    pen.stroke(TRIANGLE);
+    Object.assign(pen, { lineWidth: 1.5, strokeStyle: palette.text, fillStyle: palette.clusters[colour] });
+    pen.fill(TRIANGLE);
+    pen.stroke(TRIANGLE);
+  }
+}

@@ -1,0 +1,48 @@
+// Sends a file's bytes as they are. dcc.Upload would hold them in the tab as base64.
+import { byId, tellDash } from "./dom.mjs";
+
+const finish = (data) => tellDash("uploaded", { data: { ...data, at: Date.now() } });
+
+function send(file, limit) {
+  if (file.size > limit) return finish({ size: file.size });
+  const box = byId("sending");
+  box.innerHTML = `<div><strong></strong><span class="muted">Uploading</span>
+    <progress aria-label="Upload"></progress></div><button class="button">Cancel</button>`;
+  box.querySelector("strong").textContent = file.name;
+  const request = new XMLHttpRequest();
+  box.querySelector("button").onclick = () => request.abort();
+  request.upload.onprogress = ({ loaded, total }) => {
+    if (total) box.querySelector("progress").value = loaded / total;
+  };
+  request.onload = () => {
+    const { id, error = `The server refused the upload (${request.status}).` } = request.response ?? {};
+    finish(id ? { id, name: file.name } : { error });
+  };
+  request.onerror = () =>
+    finish({ error: `${file.name} could not be sent. Is it a file, and is oddsift still running?` });
+  request.onloadend = () => box.replaceChildren();
+  request.responseType = "json";
+  request.open("PUT", "/api/uploads");
+  request.send(file);
+}
+
+export function startUpload(zone) {
+  const take = (files) => {
+    if (files.length > 1) finish({ error: "Drop one file at a time: each becomes a review." });
+    else if (files.length) send(files[0], Number(zone.dataset.limit));
+  };
+  const input = Object.assign(document.createElement("input"), { type: "file", id: "upload" });
+  input.className = "unseen";
+  input.onchange = () => {
+    take([...input.files]);
+    input.value = "";
+  };
+  zone.append(input);
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    document.addEventListener(type, (event) => {
+      event.preventDefault();
+      zone.classList.toggle("armed", type === "dragover");
+      if (type === "drop") take(event.dataTransfer.files);
+    });
+  }
+}

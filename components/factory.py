@@ -1,0 +1,66 @@
+"""Builds the Dash app."""
+
+import logging
+import re
+from pathlib import Path
+from typing import Any
+
+from dash import Dash, Input, Output, dcc, html, set_props
+from flask import Flask
+
+from oddsift.errors import InputError, NotFoundError, UnavailableError
+from oddsift.service.workspace import Workspace
+from oddsift.store.home import Home
+
+from . import access, controls, home_page, ranked_table, review_page, routes, settings_panel, shell
+
+_HERE = Path(__file__).parent
+_log = logging.getLogger(__name__)
+
+
+def _show_error(error: Exception) -> None:
+    known = isinstance(error, InputError | UnavailableError)
+    if not known:
+        _log.error("A callback failed", exc_info=error)
+    message = str(error) if known else "Something went wrong; the server's log says what."
+    set_props("toasts", {"children": shell.toast(message)})
+
+
+def create_app(workspace: Workspace | None = None, *, login: bool) -> Dash:
+    """`login` is False only for a server that listens on loopback alone."""
+    space = workspace or Workspace(Home.from_environment())
+    server = Flask(__name__, template_folder=str(_HERE / "templates"), static_folder=None)
+    access.guard(server, access.token_for(space.home) if login else None)
+    routes.register(server, space)
+    app = Dash(
+        __name__,
+        server=server,
+        assets_folder=str(_HERE.parent / "assets"),
+        # main.mjs imports the other modules itself.
+        assets_ignore=r"^(?!main\.mjs$).*\.mjs$",
+        index_string=(_HERE / "templates" / "index.html").read_text(encoding="utf-8"),
+        title="oddsift",
+        update_title=None,
+        suppress_callback_exceptions=True,
+        on_error=_show_error,
+    )
+    app.layout = html.Div(
+        [dcc.Location(id="address"), html.Div(id="page"), html.Div(id="toasts", role="alert")]
+    )
+
+    @app.callback(Output("page", "children"), Input("address", "pathname"))
+    def show_page(path: str) -> Any:
+        space.worker.start()
+        if path == "/":
+            return home_page.layout(space)
+        match = re.fullmatch(r"/review/(\w+)/?", path or "")
+        try:
+            if not match:
+                raise NotFoundError("There is no page at this address.")
+            return review_page.layout(space.record(match[1]))
+        except NotFoundError as error:
+            return shell.missing(str(error))
+
+    for module in (home_page, review_page, controls, settings_panel, ranked_table):
+        module.register(app, space)
+    return app

@@ -1,0 +1,89 @@
+"""Plain HTTP for what Dash callbacks would lose or slow: answers, frames and file bytes."""
+
+from pathlib import PurePath
+from typing import Any
+
+from flask import Blueprint, Flask, Response, get_template_attribute, request, send_file
+from werkzeug.exceptions import HTTPException
+
+from oddsift.errors import InputError, NotFoundError, UnavailableError
+from oddsift.service.workspace import Workspace
+from oddsift.tables.limits import MAX_BYTES, check_size
+
+MAX_EVENTS = 1000
+_MAX_JSON = 8 << 20
+
+
+def _drawn(card: dict[str, Any]) -> dict[str, Any]:
+    html = get_template_attribute("card.html", "card")(card)
+    summary = " · ".join(finding["sentence"] for finding in card["findings"][:2])
+    return {key: card[key] for key in ("row", "rank", "place")} | {"html": html, "summary": summary}
+
+
+def _outlook(state: dict[str, Any]) -> dict[str, Any]:
+    outlook = {"labels": state["labels"]}
+    if "queue" in state:
+        outlook["queue"] = [_drawn(card) for card in state["queue"]]
+        outlook["branches"] = {
+            label: _drawn(cards[0]) for label, cards in state["branches"].items() if cards
+        }
+        outlook["progress"] = get_template_attribute("progress.html", "progress")(state)
+    return outlook
+
+
+def _status_of(error: Exception) -> int:
+    if isinstance(error, HTTPException):
+        return error.code or 400
+    if isinstance(error, InputError):
+        return 404 if isinstance(error, NotFoundError) else 400
+    return 503
+
+
+def register(server: Flask, workspace: Workspace) -> None:
+    api = Blueprint("api", __name__, url_prefix="/api")
+    server.config["MAX_CONTENT_LENGTH"] = _MAX_JSON
+
+    def refuse(error: Exception) -> Any:
+        return {"error": getattr(error, "strerror", None) or str(error)}, _status_of(error)
+
+    for kind in (InputError, UnavailableError, HTTPException, OSError):
+        api.register_error_handler(kind, refuse)
+
+    @api.after_request
+    def never_cache(response: Response) -> Response:
+        response.cache_control.no_store = True
+        return response
+
+    @api.put("/uploads")
+    def upload() -> Any:
+        check_size(request.content_length or 0)
+        request.max_content_length = MAX_BYTES
+        return {"id": workspace.home.receive(request.stream)}
+
+    @api.post("/reviews/<review_id>/answers")
+    def answers(review_id: str) -> Any:
+        body = request.get_json()
+        events = body.get("events") if isinstance(body, dict) else None
+        if not isinstance(events, list) or len(events) > MAX_EVENTS:
+            raise InputError(f"Send an object whose `events` lists at most {MAX_EVENTS} events.")
+        showing = body.get("showing")
+        return _outlook(
+            workspace.ask(review_id, "answer", events=events, showing=showing, author="")
+        )
+
+    @api.get("/reviews/<review_id>/cards/<int:row>")
+    def card(review_id: str, row: int) -> Any:
+        return _drawn(workspace.ask(review_id, "card", row=row))
+
+    @api.get("/reviews/<review_id>/frame")
+    def frame(review_id: str) -> Response:
+        packed = workspace.ask(review_id, "frame", version=request.args.get("version", 0, int))
+        return Response(packed, mimetype="application/octet-stream")
+
+    @api.get("/reviews/<review_id>/export.csv")
+    def export(review_id: str) -> Response:
+        stem = PurePath(workspace.record(review_id).name).stem
+        name = "".join(filter(str.isprintable, stem)) + "-oddsift.csv"
+        return send_file(workspace.download(review_id, "export"), "text/csv", True, name)
+
+    server.register_blueprint(api)

@@ -1,0 +1,103 @@
+"""Expert settings, one click away. The form is generated from the catalog."""
+
+from dataclasses import asdict
+from typing import Any
+
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, set_props
+
+from oddsift import catalog
+from oddsift.detectors import Setting
+from oddsift.errors import InputError
+from oddsift.service.settings import RECHECK, SEED, WINDOW, Settings
+from oddsift.service.workspace import Workspace
+
+from .controls import picker, poll
+from .shell import icon, menu
+
+_GENERAL = (SEED, WINDOW, RECHECK)
+
+
+def layout() -> html.Details:
+    apply = html.Button("Apply", id="apply-settings", className="button primary")
+    problem = html.Div(id="settings-error", className="problem", role="alert")
+    return menu([icon("sliders"), "Settings"], [html.Div(id="form"), problem, apply], id="settings")
+
+
+def _row(title: str, control: Any, hint: str = "") -> html.Label:
+    caption = html.Span([title, html.Small(hint, className="muted")])
+    return html.Label([caption, control], className="field")
+
+
+def _field(group: str, setting: Setting, values: dict[str, Any]) -> html.Label:
+    field_id = {"type": "setting", "group": group, "name": setting.name}
+    value = values.get(setting.name, setting.default)
+    control: Any
+    if setting.kind in ("choice", "bool"):
+        choices: Any = list(setting.choices) or {"true": "Yes", "false": "No"}
+        control = dcc.Dropdown(
+            choices, str(value).lower(), id=field_id, clearable=False, searchable=False
+        )
+    else:
+        control = dcc.Input(
+            "" if value is None else str(value), id=field_id, placeholder="automatic"
+        )
+    return _row(setting.title, control, setting.help)
+
+
+def _fields_of(kind: catalog.Kind, settings: Settings) -> list[Any]:
+    entry = catalog.entry(kind, getattr(settings, kind))
+    return [_field(kind, setting, settings.options_of(kind)) for setting in entry.settings]
+
+
+def _form(settings: Settings) -> list[Any]:
+    def choice(kind: catalog.Kind, title: str) -> html.Label:
+        return _row(title, picker(kind, getattr(settings, kind), {"type": "choice", "kind": kind}))
+
+    return [
+        html.H2(catalog.entry("detector", settings.detector).title),
+        *_fields_of("detector", settings),
+        html.H2("Learning"),
+        choice("learner", "How answers teach"),
+        *_fields_of("learner", settings),
+        choice("strategy", "Which row is asked next"),
+        *_fields_of("strategy", settings),
+        html.H2("Seed and replay"),
+        *(_field("general", setting, asdict(settings)) for setting in _GENERAL),
+    ]
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    choices = {"type": "choice", "kind": ALL}
+
+    @app.callback(
+        Output("form", "children"),
+        Input("shown-model", "data"),
+        Input(choices, "value"),
+        State("review-id", "data"),
+    )
+    def draw(_: int, picked: list[str], review_id: str) -> list[Any]:
+        settings = workspace.settings(review_id)
+        if ctx.triggered_id and ctx.triggered_id != "shown-model":
+            settings = settings.changed(dict(zip(("learner", "strategy"), picked, strict=True)))
+        return _form(settings)
+
+    @app.callback(
+        Output("settings-error", "children"),
+        Input("apply-settings", "n_clicks"),
+        State(choices, "value"),
+        State({"type": "setting", "group": ALL, "name": ALL}, "value"),
+        State("review-id", "data"),
+        prevent_initial_call=True,
+    )
+    def apply(_: int, picked: list[str], __: list[Any], review_id: str) -> str:
+        groups: dict[str, dict[str, Any]] = {}
+        for field in ctx.states_list[1]:
+            groups.setdefault(field["id"]["group"], {})[field["id"]["name"]] = field.get("value")
+        changes = groups.pop("general") | dict(zip(("learner", "strategy"), picked, strict=True))
+        try:
+            workspace.ask(review_id, "configure", changes=changes | {"options": groups})
+        except InputError as error:
+            return str(error)
+        set_props("revision", {"data-close-menus": str(_)})
+        poll()
+        return ""

@@ -1,0 +1,71 @@
+"""The answers that stand, in the order given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import blake2b
+
+import numpy as np
+
+from .labels import Label
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """Answers in steps: a step is one key press or one bulk action, and is undone as one.
+
+    It never changes, so that threads and reviews can share one.
+    """
+
+    rows: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    """The row of each answer. A row answered twice is here twice; the later answer counts."""
+    signs: np.ndarray = field(default_factory=lambda: np.empty(0, np.int8))
+    """`Label.sign` of each answer."""
+    ends: tuple[int, ...] = (0,)
+    """How many answers there are after 0, 1, 2, ... steps."""
+    keys: tuple[str, ...] = ("",)
+    """A fingerprint of the history after 0, 1, 2, ... steps."""
+
+    @property
+    def steps(self) -> int:
+        return len(self.ends) - 1
+
+    @property
+    def key(self) -> str:
+        return self.keys[-1]
+
+    def then(self, answers: Mapping[int, Label]) -> "History":
+        """This history with one more step."""
+        rows = np.fromiter(answers, np.int64, len(answers))
+        signs = np.fromiter((label.sign for label in answers.values()), np.int8, len(answers))
+        key = blake2b(self.key.encode() + rows.tobytes() + signs.tobytes(), digest_size=16)
+        return History(
+            np.concatenate([self.rows, rows]),
+            np.concatenate([self.signs, signs]),
+            (*self.ends, len(self.rows) + len(rows)),
+            (*self.keys, key.hexdigest()),
+        )
+
+    def first(self, steps: int) -> "History":
+        """The history as it stood after `steps` steps."""
+        end = self.ends[steps]
+        return History(
+            self.rows[:end], self.signs[:end], self.ends[: steps + 1], self.keys[: steps + 1]
+        )
+
+    @cached_property
+    def latest(self) -> np.ndarray:
+        """Where in `rows` each answered row has its latest answer, in the order given."""
+        _, from_end = np.unique(self.rows[::-1], return_index=True)
+        return np.sort(len(self.rows) - 1 - from_end)
+
+    @cached_property
+    def taught(self) -> np.ndarray:
+        """`latest` without the unsure answers."""
+        return self.latest[self.signs[self.latest] != 0]
+
+    @cached_property
+    def labels(self) -> dict[int, Label]:
+        """The current label of each answered row."""
+        rows, signs = self.rows[self.latest].tolist(), self.signs[self.latest].tolist()
+        return dict(zip(rows, map(Label.of_sign, signs), strict=True))

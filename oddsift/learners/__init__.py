@@ -1,0 +1,1 @@
+"""How labels change scores."""

@@ -1,0 +1,45 @@
+"""Places to keep results that are slow to compute and safe to lose."""
+
+from abc import ABC, abstractmethod
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+V = TypeVar("V")
+
+
+class Memo(ABC, Generic[V]):
+    """Values by name. It may forget any of them at any time."""
+
+    @abstractmethod
+    def get(self, key: str) -> V | None: ...
+
+    @abstractmethod
+    def set(self, key: str, value: V) -> None: ...
+
+    def fetch(self, key: str, compute: Callable[[], V]) -> V:
+        """The value kept under `key`, computed and kept first if it is missing."""
+        value = self.get(key)
+        if value is None:
+            value = compute()
+            self.set(key, value)
+        return value
+
+
+class Recent(Memo[V]):
+    """Keeps the `size` most recently used values in memory."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._values: OrderedDict[str, V] = OrderedDict()
+
+    def get(self, key: str) -> V | None:
+        if key in self._values:
+            self._values.move_to_end(key)
+        return self._values.get(key)
+
+    def set(self, key: str, value: V) -> None:
+        self._values[key] = value
+        self._values.move_to_end(key)
+        if len(self._values) > self._size:
+            self._values.popitem(last=False)

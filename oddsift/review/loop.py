@@ -1,0 +1,277 @@
+"""The loop that the page, the command line and Python all drive."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import numpy as np
+from sklearn.base import clone
+
+from oddsift.detectors import Detector, report_progress
+
+from .. import catalog
+from ..errors import InputError
+from ..history import History
+from ..labels import Label
+from ..learners.base import Ground, Learner
+from ..memo import Memo, Recent
+from ..strategies.base import Pool, Strategy
+from ..tables import Preparation, Table, as_table
+from .explain import Explainer
+from .model import Model
+from .ranking import Ranking
+from .results import Results
+from .window import Chunk, Kept, Window
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+WARM_UP = 300
+UNDO_DEPTH = 256
+"""Learner states kept in memory. Undoing further is as exact, but learns the answers again."""
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """A row that the review would like an answer for."""
+
+    row: int
+    """Counts ingested rows from 0."""
+    score: float
+    _table: Table = field(repr=False)
+    _position: int = field(repr=False)
+
+    @property
+    def table(self) -> Table:
+        return self._table.take(np.array([self._position]))
+
+    @property
+    def values(self) -> "pd.Series":
+        """The row in its original columns."""
+        return self.table.to_pandas().iloc[0]
+
+
+class Review:
+    """Ranks rows by how odd they are, asks about them, and learns from the answers.
+
+    `detector`, `learner` and `strategy` each take a name from `oddsift list` or an object.
+    `budget` is the share of rows to flag. With `window`, the review is a stream that holds only
+    that many rows and scores each chunk before learning it. `memo` keeps slow results for a later
+    review of the same rows with the same settings.
+    """
+
+    def __init__(
+        self,
+        detector: Any = None,
+        learner: Learner | str | None = None,
+        strategy: Strategy | str | None = None,
+        *,
+        window: int | None = None,
+        budget: float = catalog.DEFAULT_BUDGET,
+        random_state: int | None = 0,
+        memo: Memo[np.ndarray] | None = None,
+    ) -> None:
+        if window is not None and not (isinstance(window, Integral) and window >= 2):
+            raise InputError(f"The window must hold at least 2 rows, not {window!r}.")
+        if random_state is None:
+            random_state = int(np.random.default_rng().integers(2**31))
+        self.seed = random_state
+        self.detector: Detector = catalog.build("detector", detector)
+        self.learner: Learner = catalog.build("learner", learner)
+        self.strategy: Strategy = catalog.build("strategy", strategy)
+        self.budget = budget
+        self.history = History()
+        self.model: Model | None = None
+        self._memo = memo
+        self._window = Window(window)
+        self._kept = Kept()
+        self._asked: Recent[Query] = Recent(256)
+        self._rankings: Recent[Ranking] = Recent(4)
+        self._explainer: Explainer | None = None
+
+    @property
+    def budget(self) -> float:
+        return self._budget
+
+    @budget.setter
+    def budget(self, share: float) -> None:
+        if not 0 < share <= 0.5:
+            raise InputError(f"The budget is a share above 0 and at most 0.5, not {share!r}.")
+        self._budget = share
+
+    @property
+    def rows(self) -> range:
+        """The ids of the rows held."""
+        return range(self._window.first, self._window.seen)
+
+    @property
+    def held(self) -> Chunk:
+        if self._window.newest is None:
+            raise InputError("The review has no rows yet; call ingest first.")
+        return self._window.held()
+
+    @property
+    def labels(self) -> dict[int, Label]:
+        """The current answer for each answered row."""
+        return dict(self.history.labels)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was done to read and prepare the rows, in plain sentences."""
+        table = self.held.table
+        prepared = self.model.preparation.notes if self.model else ()
+        return [text for text in (table.truth_note, *table.notes, *prepared) if text]
+
+    def ingest(self, data: Any) -> np.ndarray:
+        """Add a table, DataFrame or array, and return its rows' scores on arrival."""
+        table = as_table(data, like=self._window.newest)
+        size = self._window.size
+        if len(table) == 0:
+            return np.empty(0)
+        if size is None:
+            whole = Table.concat([self.held.table, table]) if self.rows else table
+            if len(whole) < 2:
+                raise InputError("One row cannot be odd by itself: a review needs at least two.")
+            model = self._fitted(whole, 0, None if self.rows else self._memo)
+            self._window.add(Chunk.unscored(table))
+            self._use(model, whole)
+            return self.ranking.scores[-len(table) :].copy()
+        scores, start = [], 0
+        while start < len(table):
+            stop = start + (size if self.model else min(size, WARM_UP) - self._window.seen)
+            whole_chunk = start == 0 and stop >= len(table)
+            scores.append(self._advance(table if whole_chunk else table.take(slice(start, stop))))
+            start = stop
+        return np.concatenate(scores)
+
+    def ask(self, count: int = 1) -> list[Query]:
+        """Up to `count` unanswered rows, best first. None while a stream warms up."""
+        if self.model is None:
+            return []
+        held, scores, first = self.held, self.ranking.scores, self._window.first
+        closed = self.history.rows[self._window.holds(self.history.rows)] - first
+        positions = self.strategy.select(Pool(held.X, scores, closed), max(count, 0)).tolist()
+        queries = [Query(first + at, float(scores[at]), held.table, at) for at in positions]
+        if self._window.size:
+            # The row may leave the window before its answer comes.
+            for query in queries:
+                self._asked.set(str(query.row), query)
+        return queries
+
+    def tell(self, answers: Mapping[Any, Label | str]) -> None:
+        """Record answers, keyed by row or query, as one step. A later answer replaces an earlier."""
+        step = {self._row_of(key): Label.parse(label) for key, label in answers.items()}
+        if not step:
+            return
+        if self._window.size:
+            for row in step:
+                if row not in self._kept:
+                    self._kept.add([row], self._values_of(row))
+        self.history = self.history.then(step)
+
+    def undo(self) -> list[int]:
+        """Take back the last `tell`, exactly, and return its rows."""
+        before = self.history.first(max(self.history.steps - 1, 0))
+        rows = self.history.rows[len(before.rows) :].tolist()
+        self.history = before
+        return rows
+
+    @contextmanager
+    def supposing(self, answers: Mapping[Any, Label | str]) -> Iterator[None]:
+        """Behave, inside the block, as if these answers had been given."""
+        history = self.history
+        self.tell(answers)
+        try:
+            yield
+        finally:
+            self.history = history
+
+    def adopt(self, history: History, table: Table) -> None:
+        """Take over the answers of another review of `table`, also for rows not held here."""
+        if self._window.size and (rows := [r for r in history.labels if r not in self._kept]):
+            self._kept.add(rows, table.take(np.array(rows)))
+        self.history = history
+
+    @property
+    def ranking(self) -> Ranking:
+        model, window = self.model, self._window
+        if model is None:
+            return Ranking(np.full(len(window), np.nan))
+        return self._rankings.fetch(
+            f"{window.seen}/{self.history.key}",
+            lambda: Ranking(model.score(self.held, self.history, window.first)),
+        )
+
+    def scores(self) -> np.ndarray:
+        """One per row held; higher is odder."""
+        return self.ranking.scores.copy()
+
+    def flagged(self) -> np.ndarray:
+        """Which of the rows held are within the budget."""
+        return self.ranking.flagged(self.budget)
+
+    @property
+    def explainer(self) -> Explainer:
+        if self._explainer is None:
+            self._explainer = Explainer(self.held.table)
+        return self._explainer
+
+    def export(self, target: str | Path | BinaryIO) -> None:
+        """Write the rows held with their score, rank, flag, reason and label."""
+        Results(self, labels=True).save(target)
+
+    def _advance(self, table: Table) -> np.ndarray:
+        window, model = self._window, self.model
+        assert window.size
+        chunk = model.read(table) if model else Chunk.unscored(table)
+        scores = model.score(chunk, self.history) if model else chunk.scores
+        window.add(chunk)
+        if model is None:
+            due = window.seen >= min(window.size, WARM_UP)
+        else:
+            due = 2 * (window.seen - model.end) >= len(model.ground.X)
+        if due:
+            held = window.held().table
+            self._use(self._fitted(held, window.first), held)
+        return scores
+
+    def _fitted(self, table: Table, first: int, memo: Memo[np.ndarray] | None = None) -> Model:
+        report_progress(0, "Preparing the columns")
+        if self._window.size and self.model and not self.model.preparation.outgrown(table):
+            preparation, X = self.model.preparation, self.held.X
+        else:
+            preparation = Preparation.fit(table)
+            X = preparation.transform(table)
+        detector = clone(self.detector)
+        if detector.get_params().get("random_state", 0) is None:
+            detector.set_params(random_state=self.seed)
+        earlier = self.history.steps if self._window.size else 0
+        ground = Ground(X, lambda: detector.fit(X), self.seed, memo or Recent(UNDO_DEPTH), earlier)
+        report_progress(0, "Scoring the rows")
+        assert len(ground.scores) == len(table)
+        return Model(preparation, ground, self.learner, first, self._kept.take)
+
+    def _use(self, model: Model, table: Table) -> None:
+        self.model, self._explainer = model, None
+        self._window.replace(Chunk(table, model.ground.X, model.ground.scores))
+
+    def _row_of(self, key: Any) -> int:
+        row = key.row if isinstance(key, Query) else key
+        if isinstance(row, Integral) and not isinstance(row, bool):
+            row = int(row)
+            if isinstance(key, Query) and self._window.size:
+                self._asked.set(str(row), key)
+            if row in self.rows or row in self._kept or self._asked.get(str(row)):
+                return row
+        held = f"rows {self.rows[0]} to {self.rows[-1]}" if self.rows else "no rows"
+        raise InputError(f"Row {row!r} cannot be labelled: the review holds {held}.")
+
+    def _values_of(self, row: int) -> Table:
+        if row in self.rows:
+            return self.held.table.take(np.array([row - self._window.first]))
+        query = self._asked.get(str(row))
+        assert query
+        return query.table

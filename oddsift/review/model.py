@@ -1,0 +1,76 @@
+"""One fit of a detector, and what a learner makes of it."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from ..history import History
+from ..learners.base import Codes, Ground, Learner, Lesson, Student, join, take
+from ..memo import Recent
+from ..tables import Preparation, Table
+from .window import Chunk
+
+
+class Model:
+    """Scores rows under any history of answers.
+
+    `first` is the id of the ground's first row, and `look_up` gives the values of answered rows
+    that lie outside the ground.
+    """
+
+    def __init__(
+        self,
+        preparation: Preparation,
+        ground: Ground,
+        learner: Learner,
+        first: int,
+        look_up: Callable[[np.ndarray], Table],
+    ) -> None:
+        self.preparation, self.ground, self.first = preparation, ground, first
+        self._learner, self._look_up = learner, look_up
+        self._lessons: Recent[Lesson] = Recent(4)
+
+    @cached_property
+    def student(self) -> Student | None:
+        return self._learner.start(self.ground)
+
+    @property
+    def end(self) -> int:
+        return self.first + len(self.ground.X)
+
+    def read(self, table: Table) -> Chunk:
+        """New rows, as the detector sees them."""
+        X = self.preparation.transform(table)
+        return Chunk(table, X, self.ground.detector.oddness(X))
+
+    def lesson(self, history: History) -> Lesson | None:
+        """None while the detector's own scores stand."""
+        if len(history.taught) == 0 or (student := self.student) is None:
+            return None
+        return self._lessons.fetch(
+            history.key, lambda: student.learn(history, self._codes(student, history.rows))
+        )
+
+    def score(self, chunk: Chunk, history: History, first: int | None = None) -> np.ndarray:
+        """Scores of consecutive rows from id `first`, or of rows that have no id."""
+        lesson = self.lesson(history)
+        if lesson is None or self.student is None:
+            return chunk.scores
+        fitted = take(
+            self.student.codes, slice((self.end if first is None else first) - self.first, None)
+        )
+        parts = [lesson.score(fitted)] if len(fitted[0]) else []
+        if len(fitted[0]) < len(chunk.X):
+            later = slice(len(fitted[0]), None)
+            parts.append(lesson.score(self.student.read(chunk.X[later], chunk.scores[later])))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def _codes(self, student: Student, rows: np.ndarray) -> Codes:
+        inside = (rows >= self.first) & (rows < self.end)
+        codes = take(student.codes, rows[inside] - self.first)
+        if inside.all():
+            return codes
+        others = self.read(self._look_up(rows[~inside]))
+        codes = join(codes, student.read(others.X, others.scores))
+        return take(codes, np.argsort(np.argsort(~inside, kind="stable")))

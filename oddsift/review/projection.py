@@ -1,0 +1,124 @@
+"""The map: rows on their two main directions, with clusters that keep their colours."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from sklearn.utils.extmath import randomized_svd
+
+from oddsift.detectors import StreamingKMeans
+
+COLOURS = 8
+EDGE = 1.25
+"""No coordinate lies further out. Up to 1 the map is linear; beyond, rows are drawn closer."""
+
+_CLIP = 5.0
+_SAMPLE_CELLS = 2_000_000
+_SAMPLE_ROWS = 20_000
+_EASE = 0.12
+
+
+def _orthonormal(basis: np.ndarray) -> np.ndarray:
+    """The nearest orthonormal basis, which neither mirrors nor turns the plane (Procrustes)."""
+    left, _, right = np.linalg.svd(basis, full_matrices=False)
+    return left @ right
+
+
+def _squeezed(units: np.ndarray) -> np.ndarray:
+    beyond = np.maximum(np.abs(units) - 1, 0)
+    room = EDGE - 1
+    return np.clip(units, -1, 1) + np.sign(units) * room * beyond / (beyond + room)
+
+
+class Projection:
+    """Places features on the map. `follow` moves it gently after a sliding window."""
+
+    def __init__(self, X: np.ndarray, seed: int, recheck_every: int = 200) -> None:
+        X = self._wide_enough(X)
+        self._centre, centred = self._centred(X)
+        self._basis = randomized_svd(centred, 2, n_iter=8, random_state=seed)[2].T
+        if self._basis.shape[1] < 2:
+            self._basis = np.eye(X.shape[1], 2)
+        self._extent = self._measure(centred, X)
+        self._rows = range(len(X))
+        self._place(X)
+        self._kmeans = StreamingKMeans(
+            max_clusters=COLOURS,
+            window=min(len(X), _SAMPLE_ROWS),
+            recheck_every=recheck_every,
+            random_state=seed,
+        ).fit(self._sampled(self.points))
+        self.centroids, self.centroid_colours = np.empty((0, 2)), np.empty(0, int)
+        self._colour()
+
+    def follow(self, X: np.ndarray, rows: range, *, rescaled: bool) -> None:
+        """Move to the window `rows`. `rescaled` says that the features are not the old ones."""
+        X = self._wide_enough(X)
+        centre, centred = self._centred(X)
+        shared = max(self._rows.stop - rows.start, 0)
+        if rescaled:
+            # Find the directions that best redraw the rows which are on screen already.
+            pull = (X[:shared].clip(-_CLIP, _CLIP) - centre).T @ self.points[
+                len(self.points) - shared :
+            ]
+            self._centre, self._basis = centre, _orthonormal(pull * self._extent)
+            self._extent = self._measure(centred, X)
+        else:
+            # One step of subspace iteration tracks the main directions, whose signs it keeps.
+            target = _orthonormal(centred.T @ (centred @ self._basis) + 1e-6 * self._basis)
+            self._basis = _orthonormal(self._basis + _EASE * (target - self._basis))
+            self._centre += _EASE * (centre - self._centre)
+            self._extent += _EASE / 2 * (self._measure(centred, X) - self._extent)
+        self._rows = rows
+        self._place(X)
+        self._kmeans.partial_fit(self.points[min(shared, len(X) - 1) :])
+        self._colour()
+
+    @staticmethod
+    def _wide_enough(X: np.ndarray) -> np.ndarray:
+        return X if X.shape[1] > 1 else np.pad(X, ((0, 0), (0, 1)))
+
+    @staticmethod
+    def _sampled(X: np.ndarray) -> np.ndarray:
+        size = min(_SAMPLE_ROWS, _SAMPLE_CELLS // X.shape[1])
+        return X if len(X) <= size else X[np.random.default_rng(0).choice(len(X), size, False)]
+
+    def _centred(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        # Clipped, so that one extreme value does not choose the directions.
+        clipped = self._sampled(X).clip(-_CLIP, _CLIP).astype(float)
+        centre = clipped.mean(axis=0)
+        return centre, clipped - centre
+
+    def _measure(self, centred: np.ndarray, X: np.ndarray) -> np.ndarray:
+        """Note the variance shown, and return how far each axis should reach."""
+        spreads, total = (centred @ self._basis).var(axis=0), centred.var(axis=0).sum()
+        self.variance_shown = float(spreads.sum() / total) if total > 0 else 1.0
+        self.flat = bool(spreads[1] <= 1e-9 * spreads[0])
+        reach = np.abs((self._sampled(X) - self._centre) @ self._basis)
+        usual = np.minimum(
+            1.4 * np.quantile(reach, 0.98, axis=0, method="lower"), reach.max(axis=0)
+        )
+        return np.where(usual > 1e-6, usual, 1.0)
+
+    def _place(self, X: np.ndarray) -> None:
+        scale = self._basis / self._extent
+        units = X @ scale.astype(np.float32) - (self._centre @ scale).astype(np.float32)
+        self.points = _squeezed(units).astype(np.float32)
+        if self.flat:
+            self.points[:, 1] = 0
+
+    def drawn(self, positions: np.ndarray) -> np.ndarray:
+        """Where to draw these rows. If only one direction varies, they are spread up and down."""
+        points = self.points[positions]
+        if self.flat:
+            points[:, 1] = ((positions + self._rows.start) * 0.6180339887 % 1 - 0.5) * 1.6
+        return points
+
+    def _colour(self) -> None:
+        centres = self._kmeans.cluster_centers_
+        distances = np.linalg.norm(centres[:, None] - self.centroids[None], axis=2)
+        new, old = linear_sum_assignment(distances)
+        colours = np.full(len(centres), -1)
+        colours[new] = self.centroid_colours[old]
+        unmatched = colours < 0
+        colours[unmatched] = np.setdiff1d(np.arange(COLOURS), colours)[: unmatched.sum()]
+        self.centroids, self.centroid_colours = centres.copy(), colours
+        self.colours = colours[self._kmeans.assign(self.points)].astype(np.uint8)

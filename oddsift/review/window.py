@@ -1,0 +1,81 @@
+"""The rows that a review holds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..tables import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """Consecutive rows, with their features and detector scores once there is a model."""
+
+    table: Table
+    X: np.ndarray
+    scores: np.ndarray
+
+    @staticmethod
+    def unscored(table: Table) -> "Chunk":
+        return Chunk(table, np.empty((len(table), 0), np.float32), np.full(len(table), np.nan))
+
+
+class Window:
+    """The latest `size` rows, or all of them. Row ids count from the first row ever added."""
+
+    def __init__(self, size: int | None) -> None:
+        self.size = size
+        self.seen = 0
+        self._chunks: list[Chunk] = []
+
+    def __len__(self) -> int:
+        return min(self.seen, self.size or self.seen)
+
+    @property
+    def first(self) -> int:
+        return self.seen - len(self)
+
+    @property
+    def newest(self) -> Table | None:
+        return self._chunks[-1].table if self._chunks else None
+
+    def add(self, chunk: Chunk) -> None:
+        self._chunks.append(chunk)
+        self.seen += len(chunk.table)
+
+    def held(self) -> Chunk:
+        """All rows as one chunk. Joining and trimming wait until now, so adding is cheap."""
+        if len(self._chunks) > 1:
+            table = Table.concat([chunk.table for chunk in self._chunks])
+            keep = slice(len(table) - len(self), None)
+            X = np.concatenate([chunk.X for chunk in self._chunks])
+            scores = np.concatenate([chunk.scores for chunk in self._chunks])
+            self._chunks = [Chunk(table.take(keep), X[keep], scores[keep])]
+        return self._chunks[0]
+
+    def replace(self, chunk: Chunk) -> None:
+        """Swap in the same rows as a new model sees them."""
+        self._chunks = [chunk]
+
+    def holds(self, rows: np.ndarray) -> np.ndarray:
+        return (rows >= self.first) & (rows < self.seen)
+
+
+class Kept:
+    """Copies of labelled rows, which go on teaching after they have left the window."""
+
+    def __init__(self) -> None:
+        self._places: dict[int, int] = {}
+        self._parts: list[Table] = []
+
+    def __contains__(self, row: int) -> bool:
+        return row in self._places
+
+    def add(self, rows: list[int], table: Table) -> None:
+        self._places.update({row: place for place, row in enumerate(rows, len(self._places))})
+        self._parts.append(table)
+
+    def take(self, rows: np.ndarray) -> Table:
+        if len(self._parts) > 1:
+            self._parts = [Table.concat(self._parts)]
+        return self._parts[0].take(np.array([self._places[row] for row in rows.tolist()]))

@@ -1,0 +1,1 @@
+"""The workspace that pages call, and the worker process behind it that holds the models."""

@@ -1,0 +1,93 @@
+"""A review together with its map: the whole table, or the window of a replay."""
+
+import itertools
+import json
+import time
+from dataclasses import dataclass, field
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
+
+import numpy as np
+
+import oddsift.detectors
+from oddsift.detectors import report_progress
+
+from ..history import History
+from ..labels import Label
+from ..memo import Memo
+from ..review import Review
+from ..review.projection import Projection
+from ..tables import Table, as_table
+from .settings import Settings
+
+# Starting from the clock keeps a page from mistaking a restarted worker's map for the one it has.
+_versions = itertools.count(time.time_ns() // 1000)
+
+
+@dataclass(eq=False)
+class Analysis:
+    review: Review
+    projection: Projection
+    id: int = field(default_factory=lambda: next(_versions))
+    version: int = field(default_factory=lambda: next(_versions))
+    """Changes whenever the points on the map do."""
+
+    def advance(self, chunk: Table) -> None:
+        before = self.review.model
+        self.review.ingest(chunk)
+        after = self.review.model
+        assert before
+        assert after
+        rescaled = after.preparation is not before.preparation
+        self.projection.follow(self.review.held.X, self.review.rows, rescaled=rescaled)
+        self.version = next(_versions)
+
+
+def analyse(
+    table: Table,
+    settings: Settings,
+    history: History,
+    *,
+    memo: Memo[np.ndarray] | None = None,
+    window: int | None = None,
+) -> Analysis:
+    """Rank `table`, or its first `window` rows, and do all that the first key press would need."""
+    review = Review(
+        settings.build("detector"),
+        settings.build("learner"),
+        settings.build("strategy"),
+        window=window,
+        budget=settings.budget,
+        random_state=settings.seed,
+        memo=memo,
+    )
+    review.adopt(history, table)
+    review.ingest(table.take(slice(window)) if window else table)
+    report_progress(0, "Drawing the map")
+    projection = Projection(review.held.X, settings.seed, settings.recheck_every)
+    report_progress(0, "Learning from your answers" if history.steps else "Choosing a first row")
+    if window is None:
+        review.explainer.sentences(table.take(slice(1)))
+    for query in review.ask(1):
+        with review.supposing({query: Label.NORMAL}):
+            review.ask(1)
+    return Analysis(review, projection)
+
+
+def rehearse() -> None:
+    """Run the default path once on a small table, which compiles or loads its kernels."""
+    analyse(as_table(np.random.default_rng(0).normal(size=(400, 4))), Settings(), History())
+
+
+@cache
+def _code_stamp() -> list[tuple[int, int]]:
+    folders = (Path(__file__).parents[1], Path(oddsift.detectors.__file__).parent)
+    files = sorted(path for folder in folders for path in folder.rglob("*.py"))
+    return [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, files)]
+
+
+def cache_scope(depends_on: object) -> str:
+    """A name for results that hold as long as `depends_on` and our own code stay the same."""
+    text = json.dumps([depends_on, _code_stamp()], sort_keys=True)
+    return blake2b(text.encode(), digest_size=12).hexdigest()

@@ -1,0 +1,57 @@
+"""What a review remembers besides its table and labels."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from oddsift.detectors import Setting
+
+from .. import catalog
+from ..errors import InputError
+
+BUDGET = Setting("budget", "Share of rows to flag", "float", catalog.DEFAULT_BUDGET, "", 1e-7, 0.5)
+SEED = Setting("seed", "Seed", "int", 0, "The same seed gives the same ranking.", 0, 2**31 - 1)
+WINDOW = Setting("window", "Window", "int", 300, "Rows that a replay holds at once.", 10, 100_000)
+RECHECK = Setting(
+    "recheck_every", "Recount clusters every", "int", 200, "Rows between counts.", 10, 1_000_000
+)
+SPEED = Setting("speed", "Rows per second", "float", 30, "", 0.1, 1_000_000)
+_NUMBERS = (BUDGET, SEED, WINDOW, RECHECK, SPEED)
+
+
+@dataclass(frozen=True)
+class Settings:
+    detector: str = catalog.default("detector")
+    learner: str = catalog.default("learner")
+    strategy: str = catalog.default("strategy")
+    options: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Changed settings of each algorithm, under `kind/name`, so that switching back keeps them."""
+    budget: float = catalog.DEFAULT_BUDGET
+    seed: int = 0
+    window: int = 300
+    recheck_every: int = 200
+    speed: float = 30
+
+    def options_of(self, kind: catalog.Kind) -> dict[str, Any]:
+        return self.options.get(f"{kind}/{getattr(self, kind)}", {})
+
+    def build(self, kind: catalog.Kind) -> Any:
+        return catalog.build(kind, getattr(self, kind), self.options_of(kind))
+
+    def changed(self, changes: dict[str, Any]) -> "Settings":
+        """These settings with `changes`, checked. `options` maps a kind to its new settings."""
+        if unknown := changes.keys() - asdict(self).keys():
+            raise InputError(f"There is no setting {min(unknown)!r}.")
+        merged = replace(self, **changes)
+        options = dict(self.options)
+        for kind in catalog.CATALOG:
+            name = catalog.entry(kind, getattr(merged, kind)).name
+            if kind in changes.get("options", {}):
+                options[f"{kind}/{name}"] = catalog.checked(kind, name, changes["options"][kind])
+        numbers = {each.name: catalog.parsed(each, getattr(merged, each.name)) for each in _NUMBERS}
+        return replace(merged, options=options, **numbers)
+
+    @property
+    def model(self) -> list[Any]:
+        """Everything that the whole table's scores depend on."""
+        kinds: tuple[catalog.Kind, ...] = ("detector", "learner")
+        return [self.seed, *([getattr(self, kind), self.options_of(kind)] for kind in kinds)]

@@ -1,0 +1,1 @@
+"""What outlives a process: reviews and labels in SQL, their files, and a cache."""

@@ -1,0 +1,80 @@
+"""The folder that holds everything oddsift stores."""
+
+import os
+import re
+import secrets
+import shutil
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from platformdirs import user_data_path
+
+from ..errors import NotFoundError
+
+_ABANDONED_AFTER = 24 * 3600
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @staticmethod
+    def from_environment() -> "Home":
+        return Home(Path(os.environ.get("ODDSIFT_HOME") or user_data_path("oddsift")).absolute())
+
+    def folder(self, name: str) -> Path:
+        """A subfolder that only this user can read."""
+        path = self.root / name
+        self.root.mkdir(0o700, parents=True, exist_ok=True)
+        path.mkdir(0o700, exist_ok=True)
+        return path
+
+    @property
+    def database(self) -> Path:
+        return self.folder("database") / "oddsift.sqlite"
+
+    def file_of(self, review_id: str) -> Path:
+        """Where the review's file is kept, byte for byte as it was given."""
+        if not re.fullmatch(r"[0-9a-f]{16}", review_id):
+            raise NotFoundError
+        return self.folder("files") / review_id
+
+    def receive(self, stream: IO[bytes]) -> str:
+        """Store a file durably, and return the id of the review that it may become."""
+        review_id = new_id()
+        path = self.file_of(review_id)
+        try:
+            with path.open("xb") as out:
+                shutil.copyfileobj(stream, out, 1 << 20)
+                out.flush()
+                os.fsync(out.fileno())
+        except BaseException:
+            path.unlink(missing_ok=True)
+            raise
+        return review_id
+
+    def sweep(self, keep: set[str]) -> None:
+        """Remove old uploads that never became a review."""
+        for path in self.folder("files").iterdir():
+            if path.name not in keep and time.time() - path.stat().st_mtime > _ABANDONED_AFTER:
+                path.unlink(missing_ok=True)
+
+    def secret(self, name: str) -> str:
+        """A random secret that every process with this home agrees on."""
+        path = self.folder("secrets") / name
+        if not path.exists():
+            draft = path.with_name(new_id())
+            draft.write_text(secrets.token_urlsafe(24))
+            try:
+                path.hardlink_to(draft)
+            except FileExistsError:
+                pass  # Another process was first, and its secret stands.
+            finally:
+                draft.unlink()
+        return path.read_text()

@@ -1,0 +1,94 @@
+"""The append-only log of one review's answers."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+
+from ..errors import NotFoundError
+from ..labels import Label
+from .schema import actions, answers, reviews, writing
+
+_undos = actions.alias("undos")
+standing = ~sa.exists().where(_undos.c.undoes == actions.c.seq)
+"""True of an action that has not been undone."""
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something an analyst did. Sent twice under one `uid`, it is stored once."""
+
+    uid: str
+    answers: Mapping[int, Label]
+    """Empty for an undo."""
+    cells: Sequence[Mapping[str, Any]] = ()
+    """The values of each answered row."""
+
+
+@dataclass(frozen=True)
+class Action:
+    """A stored event."""
+
+    seq: int
+    undoes: int | None
+    answers: dict[int, Label] = field(default_factory=dict)
+
+
+class Log:
+    def __init__(self, engine: sa.Engine, review_id: str) -> None:
+        self._engine, self._review_id = engine, review_id
+        self._ours = actions.c.review_id == review_id
+
+    def append(self, events: Sequence[Event], author: str) -> None:
+        """Store the events in order. Once this returns, they are on disk."""
+        with writing(self._engine) as connection:
+            if not connection.scalar(
+                sa.select(reviews.c.id).where(reviews.c.id == self._review_id)
+            ):
+                raise NotFoundError
+            for event in events:
+                known = sa.select(actions.c.seq).where(self._ours, actions.c.uid == event.uid)
+                if connection.scalar(known) is None:
+                    self._insert(connection, event, author)
+
+    def _insert(self, connection: sa.Connection, event: Event, author: str) -> None:
+        undoes = None
+        if not event.answers:
+            gave_answers = sa.exists().where(answers.c.action_seq == actions.c.seq)
+            undoes = connection.scalar(
+                sa.select(actions.c.seq)
+                .where(self._ours, actions.c.author == author, gave_answers, standing)
+                .order_by(actions.c.seq.desc())
+                .limit(1)
+            )
+        action = {"review_id": self._review_id, "uid": event.uid, "author": author}
+        seq = connection.scalar(
+            actions.insert().returning(actions.c.seq),
+            action | {"at": time.time(), "undoes": undoes},
+        )
+        given = enumerate(zip(event.answers.items(), event.cells, strict=True))
+        rows = [
+            {"action_seq": seq, "place": place, "row_id": row, "label": label.value, "cells": cells}
+            for place, ((row, label), cells) in given
+        ]
+        if rows:
+            connection.execute(answers.insert(), rows)
+
+    def after(self, seq: int) -> list[Action]:
+        """The actions stored after `seq`, in order."""
+        query = (
+            sa.select(actions.c.seq, actions.c.undoes, answers.c.row_id, answers.c.label)
+            .outerjoin(answers)
+            .where(self._ours, actions.c.seq > seq)
+            .order_by(actions.c.seq, answers.c.place)
+        )
+        found: list[Action] = []
+        with self._engine.connect() as connection:
+            for action_seq, undoes, row, label in connection.execute(query):
+                if not found or found[-1].seq != action_seq:
+                    found.append(Action(action_seq, undoes))
+                if row is not None:
+                    found[-1].answers[row] = Label(label)
+        return found

@@ -1,0 +1,50 @@
+"""Reviews and the label log."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "reviews",
+        sa.Column("id", sa.String(32), primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("file_name", sa.Text, nullable=False),
+        sa.Column("row_count", sa.BigInteger, nullable=False),
+        sa.Column("column_count", sa.Integer, nullable=False),
+        sa.Column("settings", sa.JSON, nullable=False),
+        sa.Column("created", sa.Double, nullable=False),
+    )
+    op.create_table(
+        "actions",
+        sa.Column("seq", sa.Integer, primary_key=True),
+        sa.Column(
+            "review_id",
+            sa.String(32),
+            sa.ForeignKey("reviews.id", ondelete="CASCADE"),
+            nullable=False,
+        ),
+        sa.Column("uid", sa.String(64), nullable=False),
+        sa.Column("author", sa.Text, nullable=False),
+        sa.Column("at", sa.Double, nullable=False),
+        sa.Column("undoes", sa.Integer, index=True),
+        sa.UniqueConstraint("review_id", "uid", name="uq_actions_uid"),
+        sa.Index("ix_actions_review", "review_id", "seq"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "answers",
+        sa.Column(
+            "action_seq",
+            sa.Integer,
+            sa.ForeignKey("actions.seq", ondelete="CASCADE"),
+            primary_key=True,
+        ),
+        sa.Column("place", sa.Integer, primary_key=True),
+        sa.Column("row_id", sa.BigInteger, nullable=False),
+        sa.Column("label", sa.String(16), nullable=False),
+        sa.Column("cells", sa.JSON, nullable=False),
+    )

@@ -1,0 +1,103 @@
+"""The tables, and opening a database at their current version."""
+
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from ..errors import InputError
+
+VERSION = "0001"
+"""The newest migration. Knowing it saves importing Alembic at every start."""
+
+metadata = sa.MetaData()
+
+reviews = sa.Table(
+    "reviews",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("file_name", sa.Text, nullable=False),
+    sa.Column("row_count", sa.BigInteger, nullable=False),
+    sa.Column("column_count", sa.Integer, nullable=False),
+    sa.Column("settings", sa.JSON, nullable=False),
+    sa.Column("created", sa.Double, nullable=False),
+)
+
+# The log is append-only: an action gives answers, or undoes an earlier action.
+actions = sa.Table(
+    "actions",
+    metadata,
+    sa.Column("seq", sa.Integer, primary_key=True),
+    sa.Column("review_id", sa.ForeignKey("reviews.id", ondelete="CASCADE"), nullable=False),
+    sa.Column("uid", sa.String(64), nullable=False),
+    sa.Column("author", sa.Text, nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
+    sa.Column("undoes", sa.Integer, index=True),
+    sa.UniqueConstraint("review_id", "uid", name="uq_actions_uid"),
+    sa.Index("ix_actions_review", "review_id", "seq"),
+    sqlite_autoincrement=True,
+)
+
+answers = sa.Table(
+    "answers",
+    metadata,
+    sa.Column("action_seq", sa.ForeignKey("actions.seq", ondelete="CASCADE"), primary_key=True),
+    sa.Column("place", sa.Integer, primary_key=True),
+    sa.Column("row_id", sa.BigInteger, nullable=False),
+    sa.Column("label", sa.String(16), nullable=False),
+    sa.Column("cells", sa.JSON, nullable=False),
+)
+
+
+def migrate(connection: sa.Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+    from alembic.util import CommandError
+
+    config = Config(attributes={"connection": connection})
+    folder = str(Path(__file__).with_name("migrations"))
+    config.set_main_option("script_location", folder.replace("%", "%%"))
+    try:
+        command.upgrade(config, "head")
+    except CommandError as error:
+        raise InputError(
+            f"The database was written by a newer oddsift ({error}). Upgrade oddsift to open it."
+        ) from error
+
+
+def open_database(path: Path) -> sa.Engine:
+    """Connect, and bring the schema up to date. Write through `writing(engine)`."""
+    engine = sa.create_engine(
+        sa.URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": 30, "isolation_level": None},
+        hide_parameters=True,
+    )
+
+    @sa.event.listens_for(engine, "connect")
+    def make_durable(connection: Any, _: Any) -> None:
+        for pragma in (
+            "journal_mode=WAL",
+            "synchronous=FULL",
+            "foreign_keys=ON",
+            "secure_delete=1",
+        ):
+            connection.execute(f"PRAGMA {pragma}")
+
+    @sa.event.listens_for(engine, "begin")
+    def begin(connection: sa.Connection) -> None:
+        # A writer locks at once, or what it reads first could be stale by the time it writes.
+        writes = connection.get_execution_options().get("writes")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+    with writing(engine) as connection:
+        versioned = sa.inspect(connection).has_table("alembic_version")
+        query = sa.text("SELECT version_num FROM alembic_version")
+        if not versioned or connection.scalar(query) != VERSION:
+            migrate(connection)
+    return engine
+
+
+def writing(engine: sa.Engine) -> Any:
+    """A transaction that writes, as a context manager."""
+    return engine.execution_options(writes=True).begin()
