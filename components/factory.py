@@ -29,7 +29,7 @@ def _show_error(error: Exception) -> None:
 def create_app(workspace: Workspace | None = None, *, login: bool) -> Dash:
     """`login` is False only for a server that listens on loopback alone."""
     space = workspace or Workspace(Home.from_environment())
-    server = Flask(__name__, template_folder=str(_HERE / "templates"), static_folder=None)
+    server: Any = Flask(__name__, template_folder=str(_HERE / "templates"), static_folder=None)
     access.guard(server, access.token_for(space.home) if login else None)
     routes.register(server, space)
     app = Dash(

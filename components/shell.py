@@ -54,7 +54,7 @@ def toast(message: str) -> html.Div:
 
 
 def job_progress(job: dict[str, Any]) -> list[Any]:
-    share = {"value": str(job["share"])} if 0 < job["share"] < 1 else {}
+    share: Any = {"value": str(job["share"])} if 0 < job["share"] < 1 else {}
     return [
         html.Strong(job["title"]),
         html.Span(job["stage"] if job["stage"] != job["title"] else "Starting", className="muted"),

@@ -40,7 +40,7 @@ class Trees(NamedTuple):
 
     def part(self, start: int, stop: int) -> "Trees":
         """A view of some of the trees."""
-        return self._make(array[start:stop] for array in self)
+        return Trees(*(array[start:stop] for array in self))  # type: ignore[arg-type]
 
 
 @njit(nogil=True, cache=True)

@@ -162,7 +162,7 @@ class Review:
         return queries
 
     def tell(self, answers: Mapping[Any, Label | str]) -> None:
-        """Record answers, keyed by row or query, as one step. A later answer replaces an earlier."""
+        """Record answers, keyed by row or query, as one step. A row's latest answer counts."""
         step = {self._row_of(key): Label.parse(label) for key, label in answers.items()}
         if not step:
             return

@@ -46,7 +46,8 @@ class Projection:
             recheck_every=recheck_every,
             random_state=seed,
         ).fit(self._sampled(self.points))
-        self.centroids, self.centroid_colours = np.empty((0, 2)), np.empty(0, int)
+        self.centroids: np.ndarray = np.empty((0, 2))
+        self.centroid_colours: np.ndarray = np.empty(0, int)
         self._colour()
 
     def follow(self, X: np.ndarray, rows: range, *, rescaled: bool) -> None:

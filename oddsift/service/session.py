@@ -148,9 +148,10 @@ class Session:
                 PATIENCE,
             )
             whole, view = self._current()
+            asker = self._settings.model, self._settings.strategy, self._replay and view.id
             extra = {
                 # The card on screen is swapped when this changes, so a mere restart must keep it.
-                "view": f"{self._settings.model} {self._settings.strategy} {self._replay and view.id}",
+                "view": str(asker),
                 "replay": self._replay and self._replay.describe(),
                 "total": len(whole.review.rows),
             }

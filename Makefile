@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint requirements
+
+run: .venv/.installed
+	$(BIN)/python app.py
+
+test: .venv/.installed-test
+	$(BIN)/python -m pytest -n 2
+
+lint: .venv/.installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Pins for every platform, from pyproject.toml. The header would record this machine's options.
+requirements: .venv/.installed-test
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		pyproject.toml -o requirements.txt
+
+.venv/.installed: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt -e .
+	touch $@
+
+.venv/.installed-test: .venv/.installed
+	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt -e '.[test]'
+	@# Without either browser, the tests that need one skip and say why.
+	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium || true
+	touch $@

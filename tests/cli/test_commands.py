@@ -1,0 +1,62 @@
+import io
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from oddsift import Review, read_table
+
+ADDED = ["oddsift_score", "oddsift_rank", "oddsift_flagged", "oddsift_reason"]
+
+
+def test_score_writes_the_rows_in_order_with_the_scores_of_a_review(run, payments, payments_csv):
+    result = run("score", payments_csv, "--detector", "lof", "--ignore", "hour", "--seed", 3)
+    table = pd.read_csv(io.StringIO(result.stdout), dtype={"id": str})
+    review = Review("lof", random_state=3)
+    assert list(table) == [*payments, *ADDED]
+    pd.testing.assert_frame_equal(table[payments.columns], payments)
+    expected = review.ingest(read_table(payments_csv, ignore=["hour"]))
+    np.testing.assert_allclose(table["oddsift_score"], expected)
+    assert "600 rows" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--detector", "magic"], "no detector 'magic'"),
+        (["--label", "lable"], "Did you mean “label”"),
+        (["--detector", "lof", "--set", "n_neighbors=0"], "at least 1"),
+        (["-o", "/no/such/folder/out.csv"], "No such file"),
+    ],
+)
+def test_bad_input_exits_with_its_cause(run, payments_csv, arguments, cause):
+    result = run("score", payments_csv, *arguments)
+    assert result.exit_code != 0
+    assert cause in result.stderr
+    assert result.stdout == ""
+
+
+def test_score_never_overwrites_its_input(run, payments_csv):
+    before = payments_csv.read_bytes()
+    assert run("score", payments_csv, "-o", payments_csv).exit_code != 0
+    assert payments_csv.read_bytes() == before
+
+
+def test_list_names_the_catalog(run):
+    names = json.loads(run("list", "--json").stdout)
+    assert {"iforest", "kmeans", "lof"} <= set(names["detectors"])
+    assert "aad" in names["learners"]
+    assert names["strategies"][0] == "top"
+    assert "Isolation forest" in run("list").stdout
+
+
+@pytest.mark.parametrize(
+    ("module", "heavy"),
+    [("oddsift.cli", "numpy"), ("oddsift.components", "sklearn"), ("oddsift.service.desk", "dash")],
+)
+def test_each_process_imports_only_what_it_needs(module, heavy):
+    code = f"import sys, {module}; sys.exit({heavy!r} in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
