@@ -87,6 +87,7 @@ class Review:
         self.model: Model | None = None
         self._memo = memo
         self._window = Window(window)
+        self._clean: Chunk | None = None
         self._kept = Kept()
         self._asked: Recent[Query] = Recent(256)
         self._rankings: Recent[Ranking] = Recent(4)
@@ -125,16 +126,30 @@ class Review:
         prepared = self.model.preparation.notes if self.model else ()
         return [text for text in (table.truth_note, *table.notes, *prepared) if text]
 
+    def fit_on(self, clean: Any) -> None:
+        """Learn what is normal from `clean`, and only score the rows ingested afterwards.
+
+        `budget` is then a false-alarm rate: the share of such clean rows that would be flagged.
+        """
+        if self.rows:
+            raise InputError("Call fit_on before the first ingest.")
+        table = as_table(clean)
+        # Its rows come before row 0, so none of them is ever asked about or exported.
+        self.model = self._fitted(table, -len(table), self._memo)
+        self._clean = Chunk(table, self.model.ground.X, self.model.ground.scores)
+
     def ingest(self, data: Any) -> np.ndarray:
         """Add a table, DataFrame or array, and return its rows' scores on arrival."""
-        table = as_table(data, like=self._window.newest)
+        table = as_table(data, like=self._clean.table if self._clean else self._window.newest)
         size = self._window.size
         if len(table) == 0:
             return np.empty(0)
+        if self._clean and self.model:
+            chunk = self.model.read(table)
+            self._window.add(chunk)
+            return self.model.score(chunk, self.history).copy()
         if size is None:
             whole = Table.concat([self.held.table, table]) if self.rows else table
-            if len(whole) < 2:
-                raise InputError("One row cannot be odd by itself: a review needs at least two.")
             model = self._fitted(whole, 0, None if self.rows else self._memo)
             self._window.add(Chunk.unscored(table))
             self._use(model, whole)
@@ -149,11 +164,10 @@ class Review:
 
     def ask(self, count: int = 1) -> list[Query]:
         """Up to `count` unanswered rows, best first. None while a stream warms up."""
-        if self.model is None:
+        if self.model is None or not self.rows:
             return []
         held, scores, first = self.held, self.ranking.scores, self._window.first
-        closed = self.history.rows[self._window.holds(self.history.rows)] - first
-        positions = self.strategy.select(Pool(held.X, scores, closed), max(count, 0)).tolist()
+        positions = self.strategy.select(self.pool(), max(count, 0)).tolist()
         queries = [Query(first + at, float(scores[at]), held.table, at) for at in positions]
         if self._window.size:
             # The row may leave the window before its answer comes.
@@ -161,15 +175,36 @@ class Review:
                 self._asked.set(str(query.row), query)
         return queries
 
+    def pool(self) -> Pool:
+        """The rows held as a strategy sees them."""
+        model, held, history, first = self.model, self.held, self.history, self._window.first
+        if model is None:
+            raise InputError("The stream is still warming up.")
+        inside = history.latest[self._window.holds(history.rows[history.latest])]
+        return Pool(
+            held.X,
+            self.ranking.scores,
+            history.rows[inside] - first,
+            history.signs[inside],
+            model.ground,
+            model.lesson(history),
+            lambda: model.student,
+            lambda: model.codes(held, first),
+            np.random.default_rng([self.seed, history.steps, self._window.seen]),
+        )
+
     def tell(self, answers: Mapping[Any, Label | str]) -> None:
         """Record answers, keyed by row or query, as one step. A row's latest answer counts."""
         step = {self._row_of(key): Label.parse(label) for key, label in answers.items()}
         if not step:
             return
-        if self._window.size:
-            for row in step:
-                if row not in self._kept:
-                    self._kept.add([row], self._values_of(row))
+        if self._keeps_rows:
+            rows = [row for row in step if row not in self._kept]
+            if held := [row for row in rows if row in self.rows]:
+                self._kept.add(held, self.held.table.take(np.array(held) - self._window.first))
+            for row in rows:
+                if row not in self.rows and (query := self._asked.get(str(row))):
+                    self._kept.add([row], query.table)
         self.history = self.history.then(step)
 
     def undo(self) -> list[int]:
@@ -191,19 +226,21 @@ class Review:
 
     def adopt(self, history: History, table: Table) -> None:
         """Take over the answers of another review of `table`, also for rows not held here."""
-        if self._window.size and (rows := [r for r in history.labels if r not in self._kept]):
+        if self._keeps_rows and (rows := [r for r in history.labels if r not in self._kept]):
             self._kept.add(rows, table.take(np.array(rows)))
         self.history = history
 
     @property
     def ranking(self) -> Ranking:
         model, window = self.model, self._window
-        if model is None:
+        if model is None or not self.rows:
             return Ranking(np.full(len(window), np.nan))
-        return self._rankings.fetch(
-            f"{window.seen}/{self.history.key}",
-            lambda: Ranking(model.score(self.held, self.history, window.first)),
-        )
+
+        def rank() -> Ranking:
+            clean = self._clean and model.score(self._clean, self.history, model.first)
+            return Ranking(model.score(self.held, self.history, window.first), clean)
+
+        return self._rankings.fetch(f"{window.seen}/{self.history.key}", rank)
 
     def scores(self) -> np.ndarray:
         """One per row held; higher is odder."""
@@ -216,7 +253,7 @@ class Review:
     @property
     def explainer(self) -> Explainer:
         if self._explainer is None:
-            self._explainer = Explainer(self.held.table)
+            self._explainer = Explainer((self._clean or self.held).table)
         return self._explainer
 
     def export(self, target: str | Path | BinaryIO) -> None:
@@ -239,6 +276,8 @@ class Review:
         return scores
 
     def _fitted(self, table: Table, first: int, memo: Memo[np.ndarray] | None = None) -> Model:
+        if len(table) < 2:
+            raise InputError("One row cannot be odd by itself: a review needs at least two.")
         report_progress(0, "Preparing the columns")
         if self._window.size and self.model and not self.model.preparation.outgrown(table):
             preparation, X = self.model.preparation, self.held.X
@@ -269,9 +308,7 @@ class Review:
         held = f"rows {self.rows[0]} to {self.rows[-1]}" if self.rows else "no rows"
         raise InputError(f"Row {row!r} cannot be labelled: the review holds {held}.")
 
-    def _values_of(self, row: int) -> Table:
-        if row in self.rows:
-            return self.held.table.take(np.array([row - self._window.first]))
-        query = self._asked.get(str(row))
-        assert query
-        return query.table
+    @property
+    def _keeps_rows(self) -> bool:
+        """Whether answered rows may lie outside the model's ground, and so need a copy."""
+        return bool(self._window.size or self._clean)

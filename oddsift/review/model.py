@@ -30,6 +30,7 @@ class Model:
         self.preparation, self.ground, self.first = preparation, ground, first
         self._learner, self._look_up = learner, look_up
         self._lessons: Recent[Lesson] = Recent(4)
+        self._last_read: tuple[Chunk | None, Codes] = None, ()
 
     @cached_property
     def student(self) -> Student | None:
@@ -49,24 +50,29 @@ class Model:
         if len(history.taught) == 0 or (student := self.student) is None:
             return None
         return self._lessons.fetch(
-            history.key, lambda: student.learn(history, self._codes(student, history.rows))
+            history.key, lambda: student.learn(history, self._answered(student, history.rows))
         )
 
     def score(self, chunk: Chunk, history: History, first: int | None = None) -> np.ndarray:
         """Scores of consecutive rows from id `first`, or of rows that have no id."""
         lesson = self.lesson(history)
-        if lesson is None or self.student is None:
-            return chunk.scores
-        fitted = take(
-            self.student.codes, slice((self.end if first is None else first) - self.first, None)
-        )
-        parts = [lesson.score(fitted)] if len(fitted[0]) else []
-        if len(fitted[0]) < len(chunk.X):
-            later = slice(len(fitted[0]), None)
-            parts.append(lesson.score(self.student.read(chunk.X[later], chunk.scores[later])))
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return chunk.scores if lesson is None else lesson.score(self.codes(chunk, first))
 
-    def _codes(self, student: Student, rows: np.ndarray) -> Codes:
+    def codes(self, chunk: Chunk, first: int | None = None) -> Codes:
+        """Such rows as the student sees them."""
+        student = self.student
+        assert student
+        start = (self.end if first is None else first) - self.first
+        fitted = take(student.codes, slice(start, None))
+        later = slice(len(fitted[0]), None)
+        if later.start == len(chunk.X):
+            return fitted
+        if self._last_read[0] is not chunk:
+            codes = student.read(chunk.X[later], chunk.scores[later])
+            self._last_read = chunk, join(fitted, codes) if later.start else codes
+        return self._last_read[1]
+
+    def _answered(self, student: Student, rows: np.ndarray) -> Codes:
         inside = (rows >= self.first) & (rows < self.end)
         codes = take(student.codes, rows[inside] - self.first)
         if inside.all():

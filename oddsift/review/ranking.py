@@ -26,6 +26,14 @@ class Ranking:
     """One score per row held; higher is odder, and NaN while a stream warms up."""
 
     scores: np.ndarray
+    clean: np.ndarray | None = None
+    """Scores of rows known to be normal. If there are any, the cut-off is read off them."""
+
+    def threshold(self, budget: float) -> float:
+        """Rows that score above this are flagged."""
+        if self.clean is None:
+            return cut_off(self.scores, budget)
+        return float(np.quantile(self.clean, 1 - budget, method="higher"))
 
     def top(self, count: int) -> np.ndarray:
         return best_first(self.scores, count)
@@ -33,7 +41,7 @@ class Ranking:
     def flagged(self, budget: float) -> np.ndarray:
         if len(self.scores) == 0:
             return np.zeros(0, bool)
-        return self.scores > cut_off(self.scores, budget)
+        return self.scores > self.threshold(budget)
 
     def ranks_of(self, positions: np.ndarray) -> np.ndarray:
         """1 is oddest, and tied rows share a rank. For a few rows; see `ranks` for all."""

@@ -1,9 +1,12 @@
 """What a strategy may read, and the picking that all of them share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+
+from ..learners.base import Codes, Ground, Lesson, Student
 
 
 def best_first(values: np.ndarray, count: int) -> np.ndarray:
@@ -26,6 +29,16 @@ class Pool:
     """Higher is odder."""
     closed: np.ndarray
     """Positions that must not be asked about, because they have an answer."""
+    signs: np.ndarray
+    """`Label.sign` of the answer at each closed position."""
+    ground: Ground
+    lesson: Lesson | None
+    """What the learner makes of the answers; None while the detector's own scores stand."""
+    student: Callable[[], Student | None]
+    codes: Callable[[], Codes]
+    """The rows as the student sees them, if there is one."""
+    rng: np.random.Generator
+    """Seeded by the state of the review, so that asking twice gives the same rows."""
 
     def best(self, utility: np.ndarray, count: int) -> np.ndarray:
         """The `count` open positions of highest utility, best first."""

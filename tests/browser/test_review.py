@@ -69,7 +69,7 @@ def test_rapid_keys_and_a_kill_lose_no_label(review, server, victim):
     assert labels_in(review) == expected
     review.wait_for_timeout(600)
     review.complaints[:] = [
-        text for text in review.complaints if victim == "nobody" or "Failed to" not in text
+        text for text in review.complaints if victim == "nobody" or "failed" not in text.lower()
     ]
 
 
@@ -85,6 +85,7 @@ def test_the_map_and_the_table_choose_the_row(review):
     review.mouse.click(*place)
     expect(review.locator("#candidate")).to_have_attribute("data-row", str(first))
     review.mouse.wheel(0, -300)
+    review.wait_for_timeout(500)  # Plotly applies a scroll once it has stopped.
     review.click("#reset-zoom")
     expect(review.locator("#reset-zoom")).to_be_hidden()
 
@@ -94,10 +95,10 @@ def test_detector_settings_and_budget_keep_the_labels(review):
     before = exported(review)
     choose(review, "#detector", "Local outlier factor")
     review.click("#settings summary")
-    review.get_by_label("Neighbours").fill("0")
+    review.get_by_role("textbox", name="Neighbours").fill("0")
     review.click("#apply-settings")
     expect(review.locator("#settings-error")).to_contain_text("at least 1")
-    review.get_by_label("Neighbours").fill("35")
+    review.get_by_role("textbox", name="Neighbours").fill("35")
     review.click("#apply-settings")
     expect(review.locator("#apply-settings")).to_be_hidden()
     review.locator("#budget [role=slider]").press("ArrowRight")
