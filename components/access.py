@@ -56,7 +56,8 @@ def _sign_in(token: str) -> Any:
     def matches(given: str | None) -> bool:
         return hmac.compare_digest((given or "").strip().encode(), token.encode())
 
-    if session.get("signed_in") or matches(request.authorization and request.authorization.token):
+    bearer = request.authorization.token if request.authorization else None
+    if session.get("signed_in") or matches(bearer):
         return None
     is_form = request.method == "POST" and request.mimetype == "application/x-www-form-urlencoded"
     given = request.form.get("token") if is_form else request.args.get("token")

@@ -237,7 +237,7 @@ class Review:
             return Ranking(np.full(len(window), np.nan))
 
         def rank() -> Ranking:
-            clean = self._clean and model.score(self._clean, self.history, model.first)
+            clean = model.score(self._clean, self.history, model.first) if self._clean else None
             return Ranking(model.score(self.held, self.history, window.first), clean)
 
         return self._rankings.fetch(f"{window.seen}/{self.history.key}", rank)
