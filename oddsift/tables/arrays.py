@@ -1,11 +1,12 @@
 """MATLAB and NumPy files: `X` holds the rows, and `y`, if present, the known labels."""
 
+import io
 import math
 import zipfile
-import zlib
-from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from tokenize import TokenError
+from typing import IO, Any
 
 import numpy as np
 
@@ -13,71 +14,99 @@ from oddsift.errors import InputError
 
 from . import wording
 from .column import Field
-from .convert import as_table, grid_of
-from .limits import check_shape, check_size
+from .convert import as_table
+from .grids import grid_of
+from .limits import check_shape, check_unpacked
 from .role import Role
-from .table import Schema, Table
+from .schema import Schema
+from .table import Table
+from .unpacking import DAMAGE, check_zip, damaged
 
 Shapes = Mapping[str, tuple[int, ...]]
 
-_DAMAGE = (OSError, EOFError, ValueError, TypeError, IndexError, zipfile.BadZipFile, zlib.error)
+_NOT_NUMBERS = ("struct", "cell", "char", "object", "function", "opaque")
 
 
-def read_npz(path: Path) -> Table:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            check_size(sum(member.file_size for member in archive.infolist()))
-            members = [name for name in archive.namelist() if name.endswith(".npy")]
-            shapes = {name[:-4]: _npy_shape(archive, name) for name in members}
-        with np.load(path, allow_pickle=False) as arrays:
+def read_npy(data: bytes) -> Table:
+    with _failing_as("a .npy"):
+        shapes = {"X": _npy_shape(io.BytesIO(data))}
+        return _table(shapes, lambda _: np.load(io.BytesIO(data), allow_pickle=False))
+
+
+def read_npz(data: bytes) -> Table:
+    with _failing_as("a .npz"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        check_zip(data)
+        members = [name for name in archive.namelist() if name.endswith(".npy")]
+        shapes = {name[:-4]: _npy_shape(archive.open(name)) for name in members}
+        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
             return _table(shapes, arrays.__getitem__)
-    except InputError:
-        raise
-    except (*_DAMAGE, RuntimeError) as error:
-        if "allow_pickle" in str(error):
-            raise InputError(
-                "The arrays hold Python objects, which are not safe to load. "
-                "Save them as numbers, with X.astype(float), or save the table as CSV."
-            ) from error
-        raise _damaged(".npz") from error
 
 
-def _npy_shape(archive: zipfile.ZipFile, name: str) -> tuple[int, ...]:
+def _npy_shape(file: IO[bytes]) -> tuple[int, ...]:
     formats = np.lib.format
-    with archive.open(name) as member:
-        first = formats.read_magic(member) == (1, 0)
-        return (formats.read_array_header_1_0 if first else formats.read_array_header_2_0)(member)[
-            0
-        ]
+    first = formats.read_magic(file) == (1, 0)
+    read_header = formats.read_array_header_1_0 if first else formats.read_array_header_2_0
+    shape, _, dtype = read_header(file)
+    if dtype.hasobject:
+        raise InputError(
+            "The arrays hold Python objects, which are not safe to load. "
+            "Save them as numbers, with X.astype(float), or save the table as CSV."
+        )
+    check_unpacked(dtype.itemsize * math.prod(shape))
+    return shape
 
 
-def read_mat(path: Path) -> Table:
+def read_mat(data: bytes) -> Table:
     from scipy.io import loadmat, whosmat
-    from scipy.io.matlab import MatReadError
+    from scipy.io.matlab import MatReadError, matfile_version
 
+    file = io.BytesIO(data)
+    with _failing_as("a .mat", MatReadError):
+        if matfile_version(file)[0] == 2:
+            return _read_hdf5(file)
+        shapes = {name: shape for name, shape, kind in whosmat(file) if kind not in _NOT_NUMBERS}
+        return _table(shapes, lambda name: loadmat(file, variable_names=[name])[name])
+
+
+def _read_hdf5(file: IO[bytes]) -> Table:
+    """MATLAB v7.3, which stores each matrix transposed."""
+    import h5py
+
+    with h5py.File(file) as store:
+        # Links, and arrays stored elsewhere, could name any other file on this machine.
+        own = [name for name in store if type(store.get(name, getlink=True)) is h5py.HardLink]
+        shapes = {
+            name: item.shape[::-1]
+            for name in own
+            if isinstance(item := store[name], h5py.Dataset)
+            and item.dtype.kind in "biuf"
+            and item.attrs.get("MATLAB_class") not in (b"char", "char")
+            and not (item.external or item.is_virtual)
+        }
+        if "X" in own and "X" not in shapes:
+            raise InputError(
+                "X is not a full matrix of numbers. Load the file in MATLAB and save it again "
+                "with save('data.mat', 'X', 'y', '-v7')."
+            )
+        return _table(shapes, lambda name: store[name][()].T)
+
+
+@contextmanager
+def _failing_as(kind: str, *errors: type[Exception]) -> Iterator[None]:
+    expected: tuple[type[Exception], ...] = (
+        *DAMAGE,
+        TypeError,
+        LookupError,
+        SyntaxError,
+        TokenError,
+        *errors,
+    )
     try:
-        with path.open("rb") as file:
-            shapes = {
-                name: shape
-                for name, shape, kind in whosmat(file)
-                if kind not in ("struct", "cell", "char", "object", "function", "opaque")
-            }
-            return _table(shapes, lambda name: loadmat(file, variable_names=[name])[name])
+        yield
     except InputError:
         raise
-    except NotImplementedError:
-        raise InputError(
-            "This is a MATLAB v7.3 file. Load it in MATLAB or Octave and save it again with "
-            "save('data.mat', 'X', 'y', '-v7')."
-        ) from None
-    except (*_DAMAGE, MatReadError) as error:
-        raise _damaged(".mat") from error
-
-
-def _damaged(kind: str) -> InputError:
-    return InputError(
-        f"The file is cut short, damaged or not a {kind} file. Save or download it again."
-    )
+    except expected as error:
+        raise damaged(kind) from error
 
 
 def _table(shapes: Shapes, load: Callable[[str], Any]) -> Table:
@@ -85,7 +114,7 @@ def _table(shapes: Shapes, load: Callable[[str], Any]) -> Table:
         return next((name for want in wanted for name in shapes if name.lower() == want), None)
 
     def dense(name: str) -> np.ndarray:
-        check_size(8 * math.prod(shapes[name]))
+        check_unpacked(8 * math.prod(shapes[name]))
         array = load(name)
         return np.asarray(array.toarray() if hasattr(array, "toarray") else array)
 
@@ -113,6 +142,6 @@ def _table(shapes: Shapes, load: Callable[[str], Any]) -> Table:
         )
     notes = [f"{x_name} was turned on its side to match {y_name}."] if turned else []
     grid = table.to_arrow().append_column(y_name, grid_of(["y"], [y.ravel()]).column(0))
-    schema = Schema([*table.schema.fields, Field(str(y_name), Role.IGNORE)])
+    schema = Schema((*table.schema.fields, Field(str(y_name), Role.IGNORE)))
     labelled = Table(schema, grid, table.numbers, [*table.notes, *notes])
     return labelled.with_roles({str(y_name): Role.LABEL})

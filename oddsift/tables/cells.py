@@ -1,23 +1,28 @@
 """Cells as text, and which of them are blank."""
 
+import unicodedata
+from typing import TypeAlias
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Cells = pa.ChunkedArray
+from .bridge import NO_TEXT, string, strings, to_numpy
+
+Cells: TypeAlias = pa.ChunkedArray
 
 # Blank among numbers and dates. Among categories, "None" and "NA" are values like any other.
 _NO_VALUE = (
     *("", "-", "--", "---", "–", "—", ".", "..", "?", "NA", "N/A", "N.A.", "NaN", "NaT", "<NA>"),
     *("NULL", "None", "nil", "missing", "\\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?"),
-    *("#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#NV", "#WERT!"),
+    *("#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#NV", "#WERT!", "#BEZUG!", "#ZAHL!", "#ERROR!"),
 )
 NO_VALUE = frozenset(
     spelling for word in _NO_VALUE for spelling in (word, word.lower(), word.upper(), word.title())
 )
-_NO_VALUE_ARRAY = pa.array(sorted(NO_VALUE))
+_NO_VALUE_ARRAY = strings(sorted(NO_VALUE))
 _PADDING = " \t\r\n\0\u00a0\u202f\u200b\ufeff\u3000"
-_NOTHING = pa.scalar(None, pa.string())
+_FEW_CELLS = 64
 
 
 def is_text(cells: Cells) -> bool:
@@ -26,22 +31,32 @@ def is_text(cells: Cells) -> bool:
 
 def as_text(cells: Cells) -> Cells:
     """Text as it was written; other values in their shortest exact spelling; null as ''."""
+    if pa.types.is_float16(cells.type):
+        cells = cells.cast(pa.float32())
     if pa.types.is_floating(cells.type):
-        cells = pc.if_else(pc.is_nan(cells), None, cells)
+        cells = pc.if_else(pc.is_nan(cells), pa.nulls(1, cells.type)[0], cells)
     text = cells if cells.type == pa.string() else pc.cast(cells, pa.string())
     if pa.types.is_timestamp(cells.type):
         text = pc.replace_substring_regex(text, r"\.0+(Z|[+-]\d{4})?$", r"\1")
-    return text.fill_null("") if text.null_count else text
+    return pc.coalesce(text, string("")) if text.null_count else text
 
 
 def trimmed(cells: Cells) -> Cells:
     return pc.utf8_trim(as_text(cells), _PADDING)
 
 
+def is_empty(text: Cells) -> Cells:
+    return pc.equal(text, string(""))
+
+
+def null_if_empty(text: Cells) -> Cells:
+    return pc.if_else(is_empty(text), NO_TEXT, text)
+
+
 def without_blanks(cells: Cells) -> Cells:
     """Trimmed text, with null for each way of writing that there is no number or date."""
     text = trimmed(cells)
-    return pc.if_else(pc.is_in(text, _NO_VALUE_ARRAY), _NOTHING, text)
+    return pc.if_else(pc.is_in(text, _NO_VALUE_ARRAY), NO_TEXT, text)
 
 
 def spread_sample(cells: Cells, size: int = 1000) -> pa.Array:
@@ -59,10 +74,17 @@ def share_matching(text: pa.Array, pattern: str) -> float:
 
 def encode(cells: Cells) -> tuple[np.ndarray, tuple[str, ...]]:
     """Codes (-1 for empty) and categories in order of first appearance, ignoring padding."""
+    if len(cells) <= _FEW_CELLS:
+        # The same in Python, for the rows of a stream: each call to Arrow takes microseconds.
+        texts = [
+            unicodedata.normalize("NFC", t.strip(_PADDING)) for t in as_text(cells).to_pylist()
+        ]
+        seen = {text: at for at, text in enumerate(dict.fromkeys(filter(None, texts)))}
+        return np.array([seen.get(text, -1) for text in texts], np.int32), tuple(seen)
     written = pc.dictionary_encode(as_text(cells).combine_chunks())
     values = trimmed(written.dictionary)
     if not pc.all(pc.string_is_ascii(values)).as_py():
         values = pc.utf8_normalize(values, "NFC")
-    merged = pc.dictionary_encode(pc.if_else(pc.equal(values, ""), _NOTHING, values))
-    codes = merged.indices.fill_null(-1).to_numpy()[written.indices.to_numpy()]
+    merged = pc.dictionary_encode(null_if_empty(values))
+    codes = to_numpy(merged.indices, -1)[to_numpy(written.indices)]
     return codes, tuple(merged.dictionary.to_pylist())

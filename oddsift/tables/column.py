@@ -7,7 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .cells import Cells, encode
+from .bridge import from_numpy, to_numpy
+from .cells import Cells, encode, is_text, without_blanks
 from .numerals import parse_numbers
 from .role import Role
 from .times import parse_times
@@ -80,3 +81,12 @@ class Column:
     def categories(self) -> tuple[str, ...]:
         """The values in these rows, in order of first appearance: each table has its own."""
         return self._encoded[1]
+
+
+def unread_rows(column: Column) -> np.ndarray:
+    """The rows of a number column whose cells are neither numbers nor ways to write a blank."""
+    blank = np.isnan(column.parsed)
+    if not blank.any() or not is_text(column.cells):
+        return np.empty(0, np.intp)
+    written = without_blanks(column.cells.filter(from_numpy(blank)))
+    return np.flatnonzero(blank)[to_numpy(written.is_valid())]

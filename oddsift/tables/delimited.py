@@ -2,14 +2,9 @@
 
 import csv
 import io
-import os
 import re
-from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
-from typing import BinaryIO
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,150 +14,107 @@ from oddsift.detectors import report_progress
 from oddsift.errors import InputError
 
 from . import wording
-from .convert import unique_names
-from .inference import infer_table
+from .bridge import from_numpy, raw_bytes, strings, to_numpy
+from .cells import is_empty
+from .decoding import NOT_TEXT, as_utf8
+from .grids import unique_names
+from .inference import Sheet
 from .layout import NO_SEPARATOR, Layout, find_layout
 from .limits import check_shape
 from .options import TextOptions
-from .table import Table
 from .tidying import is_total, tidy
 
 _HEAD = 2**20
 _BLOCK = 2**23
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251"]
-_ENCODINGS += ["cp932", "gb18030", "cp949"]
-_BINARY = "It is a binary file, not a table of text. Save the table as CSV."
+_REMARK = r"#(?!\d|[A-Z/]+[!?]|N/A)|//|```|\(\d+ rows?"
 _CUT_SHORT = "Save or download the file again, or delete that row."
 
 
-def read_delimited(path: Path, options: TextOptions) -> Table:
-    encoding = options.encoding or _encoding(path)
-    try:
-        with path.open(encoding=encoding) as file:
-            head = (file.read(_HEAD) + file.readline(_BLOCK)).removeprefix("\ufeff")
-        _check_is_table(head)
-        layout = find_layout(head, options)
-        grid, notes = _read_cells(path, encoding, layout)
-    except UnicodeError as error:
-        raise InputError(
-            f"Part of the file is not {encoding} text: it is cut short, damaged or mixes "
-            "encodings. Save it again as UTF-8."
-        ) from error
+def read_delimited(data: bytes, options: TextOptions) -> Sheet:
+    data, decoded = as_utf8(data, options.encoding)
+    file = _text(data)
+    head = file.read(_HEAD) + file.readline(_BLOCK)
+    _check_is_table(head)
+    layout = find_layout(head, options)
+    grid, notes = _read_cells(data, layout)
     grid, tidied = tidy(grid, layout.names)
-    return infer_table(
-        grid,
-        notes=[*layout.notes, *notes, *tidied],
-        options=options,
-        separator=layout.separator,
-        named=any(layout.names),
-    )
+    notes = [*decoded, *layout.notes, *notes, *tidied]
+    return Sheet(grid, notes, layout.separator, named=any(layout.names))
 
 
-def _encoding(path: Path) -> str:
-    """charset-normalizer's verdict on the lines that can tell, wherever in the file they are."""
-    with path.open("rb") as file:
-        sample = file.read(2**16)
-        if sample.count(0) < len(sample) / 10:
-            file.seek(0)
-            sample = b"\n".join(islice(_telling_lines(file), 200))
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10)
-    if not (best := matches.best()):
-        raise InputError(_BINARY)
-    return best.encoding
-
-
-def _telling_lines(file: BinaryIO) -> Iterator[bytes]:
-    while block := file.read(_HEAD) + file.readline(_BLOCK):
-        if not block.isascii():
-            yield from (line for line in block.splitlines() if not line.isascii())
+def _text(data: bytes, newline: str | None = None) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline=newline)
 
 
 def _check_is_table(head: str) -> None:
     start = head[:4096]
     controls = len(re.findall(r"[\x00-\x08\x0e-\x19\x1c-\x1e\x7f-\x9f]", start))
-    if controls > max(2, len(start) / 50) or start.startswith(
-        ("PK\x03", "%PDF", "MATLAB ", "PAR1")
-    ):
-        raise InputError(_BINARY)
-    if re.match(r"\s*(<(!doctype|html|\?xml)|\[?\s*\{\s*\"|\[\s*\[)", start, re.IGNORECASE):
-        raise InputError("It holds a web page, XML or JSON, not delimited text. Save it as CSV.")
+    signed = start.startswith(("PK\x03", "%PDF", "MATLAB 5", "MATLAB 7", "PAR1\x15"))
+    if signed or controls > max(2, len(start) / 50):
+        raise InputError(NOT_TEXT)
+    if re.match(r"\s*<(!doctype|html|table|\?xml)", start, re.IGNORECASE):
+        raise InputError("It holds a web page or XML, not delimited text. Save the table as CSV.")
+    if re.match(r"\s*(\[?\s*\{\s*\"|\[\s*\[)", start):
+        raise InputError("It holds JSON, not delimited text. Give it the ending .jsonl or .json.")
 
 
-def _read_cells(path: Path, encoding: str, layout: Layout) -> tuple[pa.Table, list[str]]:
+def _read_cells(data: bytes, layout: Layout) -> tuple[pa.Table, list[str]]:
     names = unique_names(layout.names)
     schema = pa.schema([(name, pa.string()) for name in names])
     ragged: dict[int, str] = {}
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
-        ragged[row.number - skipped - 1] = row.text
+        ragged[row.number - 1] = row.text
         return "skip"
 
-    skipped = layout.lines_before_data
-    ending = _ending(path, encoding)
-    source: pa.NativeFile = pa.OSFile(os.fspath(path))
-    if layout.padded:
-        source, encoding, skipped = _without_padding(path, encoding, layout), "utf-8", 0
-    size, batches, count = source.size(), [], 0
+    lines = _text(data, newline="")
+    start = sum(len(line.encode()) for line in islice(lines, layout.lines_before_data))
+    body = _without_padding(lines, layout.separator) if layout.padded else memoryview(data)[start:]
+    batches, count = [], 0
     # Wide tables take larger blocks, or every column would be in hundreds of tiny pieces.
     block = max(_BLOCK, len(names) * 2**14)
     try:
         for batch in arrow_csv.open_csv(
-            source,
-            arrow_csv.ReadOptions(
-                column_names=names,
-                skip_rows=skipped,
-                encoding=encoding.replace("utf_8", "utf8"),
-                block_size=block,
-                use_threads=False,
-            ),
+            pa.BufferReader(body),
+            arrow_csv.ReadOptions(column_names=names, block_size=block, use_threads=False),
             arrow_csv.ParseOptions(
                 delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=set_aside
             ),
-            arrow_csv.ConvertOptions(column_types=schema),
+            arrow_csv.ConvertOptions(column_types=schema, check_utf8=False),
         ):
             batches.append(batch)
             count += len(batch)
             check_shape(count + len(ragged), len(names))
-            report_progress(0.6 * min(1, len(batches) * block / size))
+            report_progress(0.6 * min(1, len(batches) * block / len(body)))
     except pa.ArrowInvalid as error:
-        if "UTF8" in str(error):
-            raise UnicodeError from error
         if "straddl" in str(error):
             raise _open_quote(count) from error
-        if not re.search("Empty CSV|skip initial", str(error)):
+        if "Empty CSV" not in str(error):
             raise InputError(f"The file is not delimited text: {error}") from error
-    grid = pa.Table.from_batches(batches, schema)
-    grid, notes = _with_ragged(grid, ragged, layout, ending)
+    ending = data[-1024:].decode(errors="ignore")
+    grid, notes = _with_ragged(pa.Table.from_batches(batches, schema), ragged, layout, ending)
     _check_quotes(grid, layout.separator, ending)
     return grid, notes
 
 
-def _without_padding(path: Path, encoding: str, layout: Layout) -> pa.NativeFile:
-    """The data lines again, with no spaces after separators."""
-    plain = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", newline="")
-    writer = csv.writer(plain, delimiter=layout.separator)
-    with path.open(encoding=encoding) as file:
-        lines = islice(file, layout.lines_before_data, None)
-        stripped = (line.strip(" \ufeff\n") + "\n" for line in lines)
-        reader = csv.reader(stripped, delimiter=layout.separator, skipinitialspace=True)
-        try:
-            while rows := list(islice(reader, 10_000)):
-                writer.writerows(rows)
-                report_progress(0)
-        except csv.Error as error:
-            raise _open_quote(reader.line_num) from error
-    buffer = plain.detach()
-    assert isinstance(buffer, io.BytesIO)
-    return pa.BufferReader(buffer.getvalue())
-
-
-def _ending(path: Path, encoding: str) -> str:
-    """The last few hundred characters of the file."""
-    with path.open("rb") as file:
-        # The first bytes may hold a byte-order mark; multiples of four keep UTF-16 in step.
-        start = file.read(4)
-        file.seek(max(4, (path.stat().st_size - 1024) // 4 * 4))
-        return (start + file.read()).decode(encoding, errors="replace")
+def _without_padding(lines: io.TextIOWrapper, separator: str) -> memoryview:
+    """The lines again, with no spaces after separators."""
+    buffer = io.BytesIO()
+    plain = io.TextIOWrapper(buffer, encoding="utf-8", newline="")
+    writer = csv.writer(plain, delimiter=separator)
+    if separator == " ":
+        source = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    else:
+        source = (line.rstrip("\r\n") + "\n" for line in lines)
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
+    try:
+        while rows := list(islice(reader, 10_000)):
+            writer.writerows(rows)
+            report_progress(0)
+    except csv.Error as error:
+        raise _open_quote(reader.line_num) from error
+    plain.detach()
+    return buffer.getbuffer()
 
 
 def _with_ragged(
@@ -171,7 +123,10 @@ def _with_ragged(
     """Put back the rows that have too few or too many cells, or say why they cannot be used."""
     width, last = grid.num_columns, len(grid) + len(ragged) - 1
     kept: dict[int, list[str]] = {}
-    short, remarks = [], []
+    short: list[int] = []
+    remarks = []
+    *above, below = re.split(r"\n\s*\n", ending.replace("\r\n", "\n").rstrip())
+    footnotes = [line for line in below.split("\n") if above and " " in line.strip()]
     for position, text in ragged.items():
         try:
             cells = next(csv.reader(io.StringIO(text, newline=""), delimiter=layout.separator), [])
@@ -179,14 +134,16 @@ def _with_ragged(
             raise _open_quote(position) from None
         if not text.strip(" \t\0\x1a" + layout.separator):
             continue
-        if len(cells) == 1 and re.match(r"#(?!\d|[A-Z/]+[!?]|N/A)|//|```|\(\d+ rows?", text):
+        # Words after a gap at the end, such as "Source: ...".
+        footnote = position > last - 5 and text in footnotes and layout.separator not in text
+        if footnote or (len(cells) == 1 and re.match(_REMARK, text)):
             remarks.append(text)
             continue
         if len(cells) > width and any(cell.strip() for cell in cells[width:]):
             raise InputError(
                 f"Row {position + 1:,} has {len(cells)} cells, but the table has {width} columns: "
                 f"{wording.quoted(text)}. Put quotes around any cell that holds "
-                f"{layout.separator!r}, or give every column a name."
+                f"{layout.separator!r}, give every column a name, or set another separator."
             )
         if len(cells) < width and text.count('"') % 2 and "\n" in text.strip():
             raise _open_quote(position)
@@ -204,10 +161,12 @@ def _with_ragged(
     if short:
         notes.append(f"Too few cells in {wording.rows(short)}: the last columns are left blank.")
     if kept:
-        columns = [pa.array(cells, pa.string()) for cells in zip(*kept.values(), strict=True)]
+        columns = [strings(cells) for cells in zip(*kept.values(), strict=True)]
         regular = np.delete(np.arange(last + 1), list(ragged))
         order = np.argsort(np.concatenate([regular, list(kept)]))
-        grid = pa.concat_tables([grid, pa.table(columns, schema=grid.schema)]).take(order)
+        grid = pa.concat_tables([grid, pa.table(columns, schema=grid.schema)]).take(
+            from_numpy(order)
+        )
     return grid, notes
 
 
@@ -220,7 +179,7 @@ def _check_quotes(grid: pa.Table, separator: str, ending: str) -> None:
     unclosed = '"' + cell.replace('"', '""')
     if cell and (ending.endswith(separator + unclosed) or _ends_open(cell, ending)):
         raise _open_quote(len(grid) - 1)
-    if ending.endswith(separator) and len(grid) > 10 and pc.sum(pc.equal(final, "")).as_py() == 1:
+    if ending.endswith(separator) and len(grid) > 10 and pc.sum(is_empty(final)).as_py() == 1:
         raise InputError(f"The file looks truncated: its last row has no last cell. {_CUT_SHORT}")
     if separator in (NO_SEPARATOR, " "):
         return
@@ -228,16 +187,13 @@ def _check_quotes(grid: pa.Table, separator: str, ending: str) -> None:
     whole_row = rf"\n(?:[^{mark}\n]*{mark}\S?){{{gaps}}}[^\n]*\n"
     for cells in grid.columns if gaps > 1 else ():
         # Looking for a line break in the raw bytes is far quicker than the pattern.
-        if any(
-            b"\n" in (chunk.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
-            for chunk in cells.chunks
-        ):
+        if any(b"\n" in bytes(raw_bytes(chunk)) for chunk in cells.chunks if len(chunk)):
             swallowing = pc.and_(
                 pc.match_substring_regex(cells, whole_row),
                 pc.invert(pc.match_substring(cells, separator + " ")),
             )
-            if (position := pc.index(swallowing, True).as_py()) >= 0:
-                raise _open_quote(position)
+            if len(rows := np.flatnonzero(to_numpy(swallowing))):
+                raise _open_quote(int(rows[0]))
 
 
 def _ends_open(cell: str, ending: str) -> bool:

@@ -52,7 +52,7 @@ class Preparation:
         if not len(table):
             raise InputError("The table has no rows.")
         scale, notes = fit_scale(table.numbers, names)
-        blank_columns, weights, blank_sources, blank_notes = _fit_blanks(table)
+        blank_columns, weights, blank_sources, blank_notes = _fit_blanks(table, scale)
         rarities = tuple(Rarity.fit(table.column(name)) for name in categories)
         constant = [name for name, varied in zip(names, scale.varied, strict=True) if not varied]
         constant += [rarity.name for rarity in rarities if len(rarity.categories) == 1]
@@ -76,7 +76,7 @@ class Preparation:
             values, block = numbers[start : start + step], features[start : start + step]
             block[:, :width] = self.scale.apply(values)
             if first_rarity > width:
-                blank = np.isnan(values[:, self.blank_columns])
+                blank = self.scale.missing(values)[:, self.blank_columns]
                 block[:, width:first_rarity] = blank @ self.blank_weights
         for at, rarity in enumerate(self.rarities, first_rarity):
             present = rarity.name in table.schema.positions
@@ -103,7 +103,7 @@ class Preparation:
     def _scale_drifted(self, numbers: np.ndarray, blank: np.ndarray) -> bool:
         scale = self.scale
         scaled = scale.apply(numbers)
-        ordinary = np.isfinite(numbers) & (numbers != scale.low_code) & (numbers != scale.high_code)
+        ordinary = np.isfinite(numbers) & ~scale.missing(numbers)
         scaled[~ordinary] = 0
         if (np.abs(scaled[:, scale.varied == 0]) > 1e-9).any():
             return True
@@ -128,16 +128,17 @@ class Preparation:
         return numbers
 
 
-def _fit_blanks(table: Table) -> tuple[np.ndarray, np.ndarray, list[str], list[str]]:
-    """The columns with blanks, their weights, the features' sources, and notes."""
-    blank = np.isnan(table.numbers)
+def _fit_blanks(table: Table, scale: Scale) -> tuple[np.ndarray, np.ndarray, list[str], list[str]]:
+    """The columns with blanks or codes for them, their weights, the features' sources, notes."""
+    blank = scale.missing(table.numbers)
     counts = blank.sum(axis=0)
     columns = np.flatnonzero(counts)
     names = [table.schema.number_names[at] for at in columns]
     notes = [
-        f"{wording.quoted(name)} has no number in {wording.rows(np.flatnonzero(blank[:, at]))}. "
+        f"{wording.quoted(name)} has no number in {wording.rows(rows)}. "
         "Its median stands in, and the rarer a blank is, the odder it counts."
         for name, at in zip(names, columns, strict=True)
+        if len(rows := np.flatnonzero(np.isnan(table.numbers[:, at])))
     ]
     # A blank weighs its surprise in nats, plus one so that common blanks still show.
     weights = 1 + np.log(len(table) / counts[columns])

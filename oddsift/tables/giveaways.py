@@ -1,122 +1,61 @@
-"""Finding the known label, and the columns that give it away."""
+"""Features that give the known label away.
 
-from dataclasses import replace
+They are pointed out but stay features: an obvious fault also shows in a single measurement.
+"""
+
+from collections.abc import Iterable
 
 import numpy as np
-import pyarrow.compute as pc
 
-from . import naming, wording
-from .cells import spread_sample, trimmed
+from . import wording
 from .column import Column
-from .role import Role
-from .table import Schema, Table
-from .truth import ANOMALY_WORDS, NO, NORMAL_WORDS, YES, spelling, tally
+from .role import FEATURE_ROLES, Role
 
-_MOST_CLASSES = 60
-_FEATURES = (Role.NUMBER, Role.CATEGORY)
-
-
-def settle_label(table: Table, named: bool) -> Table:
-    """Mark the likeliest known label, if any, and set aside what is appended after it."""
-    last = len(table.names) - 1
-    evidence = [
-        _evidence(column, named, at == 0 or at >= last - 1)
-        for at, column in enumerate(table.columns)
-    ]
-    if not any(evidence) or sum(column.role in _FEATURES for column in table.columns) < 2:
-        return table
-    position = int(np.argmax(evidence))
-    label = table.names[position]
-    table = table.with_roles({label: Role.LABEL})
-    truth = table.truth
-    assert truth is not None
-    quoted = wording.quoted(label)
-    ignored = {}
-    for at, column in enumerate(table.columns):
-        if column.role not in _FEATURES:
-            continue
-        if evidence[at] >= 2:
-            ignored[column.name] = f"looks like another label beside {quoted}"
-        elif at > position > 0 and not named and position > last / 2:
-            ignored[column.name] = f"comes after the label in {quoted} and may describe it"
-        elif at > position > 0 and _only_marks_anomalies(column, truth):
-            ignored[column.name] = f"follows {quoted} and changes only where that says anomaly"
-    table = table.with_roles(dict.fromkeys(ignored, Role.IGNORE))
-    doubts = {name: f"{why}, so it is ignored" for name, why in ignored.items()}
-    if not naming.label_evidence(label):
-        doubts[label] = "is taken for the known label because of its values"
-    return _with_doubts(table, doubts)
+# A column that gets this share of the smaller class wrong still gives the label away.
+_SLIPS = 0.03
+# With fewer rows in a class, a column could tell the classes apart by chance.
+_FEWEST = 3
+_DOUBT = (
+    "alone tells anomalies from normal rows. If it is filled in after the verdict, it gives the "
+    "label away and should be ignored."
+)
 
 
-def _evidence(column: Column, named: bool, at_edge: bool) -> int:
-    """0 for a column that is not a known label; the higher, the surer that it is."""
-    by_name = naming.label_evidence(column.name)
-    if column.role not in _FEATURES or not (by_name or column.role is Role.CATEGORY):
-        return 0
-    sampled = pc.unique(trimmed(spread_sample(column.cells))).to_pylist()
-    if len(sampled) > _MOST_CLASSES:
-        return 0
-    if not by_name and NORMAL_WORDS.isdisjoint(map(spelling, sampled)):
-        return 0
-    values = set(tally(column))
-    has_normal = bool(values & NORMAL_WORDS)
-    if not by_name:
-        plain = has_normal and values - NORMAL_WORDS and values <= NORMAL_WORDS | ANOMALY_WORDS
-        return int(bool(plain) or (has_normal and len(values) > 1 and not named and at_edge))
-    binary = 0 < len(values) <= 2 and values <= NO | YES | {"-1"}
-    if binary or has_normal or (len(values) == 2 and values & (NO | YES) and by_name == 2):
-        return 1 + by_name
-    # Class names or numbers under a name like "label"; a "class" of travel is a feature.
-    classes = 1 < len(values) <= min(_MOST_CLASSES, len(column.codes) / 2)
-    whole = column.role is Role.CATEGORY or not np.any(column.numbers % 1 > 0)
-    return int(by_name == 2 and classes and whole)
+def giveaway_doubts(columns: Iterable[Column], truth: np.ndarray | None) -> dict[str, str]:
+    """A sentence for each feature that alone tells nearly every anomaly from the normal rows."""
+    if truth is None or (smaller := min(truth.sum(), (~truth).sum())) < _FEWEST:
+        return {}
+    few = truth if truth.sum() == smaller else ~truth
+    return {
+        column.name: f"{wording.quoted(column.name)} {_DOUBT}"
+        for column in columns
+        if column.role in FEATURE_ROLES and _separates(column, few, int(_SLIPS * smaller))
+    }
 
 
-def _values(column: Column) -> np.ndarray:
+def is_giveaway(doubt: str | None) -> bool:
+    return bool(doubt and doubt.endswith(_DOUBT))
+
+
+def comparable(column: Column) -> np.ndarray:
+    """A feature's values as numbers, with all its blanks equal."""
     if column.role is Role.CATEGORY:
         return column.codes
-    return np.nan_to_num(column.parsed, nan=-np.inf)
+    return np.where(np.isnan(column.parsed), -np.inf, column.parsed)
 
 
-def _only_marks_anomalies(column: Column, truth: np.ndarray) -> bool:
-    if (~truth).sum() < 20:
-        return False
-    values = _values(column)
-    differs = values != values[~truth][0]
-    return bool(differs.any() and not differs[~truth].any())
-
-
-def with_giveaways(table: Table) -> Table:
-    """Point out features that alone tell every anomaly from every normal row.
-
-    They stay features: an obvious fault also shows in a single measurement.
-    """
-    truth = table.truth
-    if truth is None or min(truth.sum(), (~truth).sum()) < 3:
-        return table
-    doubts = {
-        column.name: "alone tells anomalies from normal rows. If it is filled in after the "
-        "verdict, it gives the label away and should be ignored"
-        for column in table.columns
-        if column.role in _FEATURES and _separates(column, truth)
-    }
-    noted = [f"{wording.quoted(name)} {doubt}." for name, doubt in doubts.items()]
-    return _with_doubts(table, doubts).with_notes([*table.notes, *wording.first_few(noted)])
-
-
-def _separates(column: Column, truth: np.ndarray) -> bool:
-    values = _values(column)
-    odd, usual = values[truth], values[~truth]
+def _separates(column: Column, few: np.ndarray, slips: int) -> bool:
+    values = comparable(column)
     if column.role is Role.CATEGORY:
-        return len(column.categories) < len(values) / 4 and not np.isin(odd, usual).any()
-    return bool(odd.min() > usual.max() or odd.max() < usual.min())
-
-
-def _with_doubts(table: Table, doubts: dict[str, str]) -> Table:
-    fields = [
-        replace(field, doubt=f"{wording.quoted(field.name)} {doubts[field.name]}.")
-        if field.name in doubts
-        else field
-        for field in table.schema.fields
-    ]
-    return table.under(Schema(fields)) if doubts else table
+        size = len(column.categories) + 1
+        inside, outside = (np.bincount(values[rows] + 1, minlength=size) for rows in (few, ~few))
+        # Values that are seen once are pure by chance, so each counts as a slip.
+        lone = (inside[outside == 0] == 1).sum()
+        return bool(np.minimum(inside, outside).sum() + lone <= slips)
+    inside, outside = np.sort(values[few]), values[~few]
+    # Beyond a threshold, on either side of the other class, or where that class is constant.
+    overlap = min((outside >= inside[slips]).sum(), (outside <= inside[-1 - slips]).sum())
+    if overlap <= slips:
+        return True
+    rest = np.median(outside[:101])
+    return bool((outside != rest).sum() + (inside == rest).sum() <= slips)

@@ -5,7 +5,7 @@ dropping a real measurement is a worse mistake than keeping an ID.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -15,40 +15,45 @@ import pyarrow.compute as pc
 from oddsift.detectors import report_progress
 
 from . import naming, wording
-from .cells import Cells, is_text, share_matching, spread_sample, trimmed, without_blanks
-from .column import Column, Field
-from .giveaways import settle_label
+from .cells import is_text, null_if_empty, share_matching, spread_sample, trimmed
+from .column import Column, Field, unread_rows
+from .known_label import settle_label
 from .options import TextOptions
 from .role import Role
+from .schema import Schema
 from .spelling import sample_of, spell_fields
-from .table import Schema, Table
+from .table import Table
 
 # With fewer rows than this, all values being different says nothing.
 _ENOUGH_ROWS = 20
 _MOST_NUMBERED_CATEGORIES = 100
 
 
-def infer_table(
-    grid: pa.Table,
-    *,
-    notes: Sequence[str] = (),
-    options: TextOptions | None = None,
-    separator: str = ",",
-    named: bool = True,
-    complete: bool = True,
-) -> Table:
-    """Make a table of cells, with inferred roles.
+@dataclass(frozen=True)
+class Sheet:
+    """The cells that a reader found, before any column has a role."""
 
-    `named` is False if the names are ours. `complete` is False if more rows may follow.
-    """
-    fields = spell_fields(grid, options or TextOptions(), separator)
+    grid: pa.Table
+    notes: Sequence[str] = ()
+    separator: str = ","
+    # False if the names are ours.
+    named: bool = True
+    # Columns whose decimal mark is known to be a point.
+    pointed: frozenset[str] = frozenset()
+
+
+def infer_table(sheet: Sheet, options: TextOptions | None = None, complete: bool = True) -> Table:
+    """Make a table with inferred roles. `complete` is False if more rows may follow."""
+    grid = sheet.grid
+    fields = spell_fields(grid, options or TextOptions(), sheet.separator)
+    fields = [replace(f, decimal=".") if f.name in sheet.pointed else f for f in fields]
     calendar = naming.calendar_parts(grid.column_names)
     names = set(grid.column_names)
     # Left untouched, the pages of columns that turn out not to be features cost no memory.
     numbers = np.empty((len(grid), sum(f.role is Role.NUMBER for f in fields)), order="F")
     filled = 0
     unread = []
-    for position, cells in enumerate(grid.columns):
+    for position in range(len(fields)):
         if grid.num_rows > 10_000:
             report_progress(0.6 + 0.4 * position / len(fields))
         column = Column(fields[position], partial(grid.column, position))
@@ -67,11 +72,11 @@ def infer_table(
         if field.role is Role.NUMBER:
             numbers[:, filled] = column.parsed
             filled += 1
-            unread += _unread(field.name, cells, column.parsed)
+            unread += _unread(column)
         fields[position] = field
-    table = settle_label(Table(Schema(fields), grid, numbers[:, :filled]), named)
+    table = settle_label(Table(Schema(tuple(fields)), grid, numbers[:, :filled]), sheet.named)
     doubts = [field.doubt for field in table.schema.fields if field.doubt]
-    return table.with_notes([*notes, *wording.first_few(unread), *wording.first_few(doubts)])
+    return table.with_notes([*sheet.notes, *wording.first_few(unread), *wording.first_few(doubts)])
 
 
 def _doubted(field: Field, role: Role, reason: str) -> Field:
@@ -90,13 +95,14 @@ def _number_field(column: Column, first: bool, in_calendar: bool, complete: bool
     if (values[:100] % 1).any() or (values % 1).any():
         return field
     if naming.names_id(name):
-        distinct = len(np.unique(values))
+        # Long IDs differ in digits that a float does not hold.
+        distinct = pc.count_distinct(column.cells).as_py()
         few = distinct <= min(_MOST_NUMBERED_CATEGORIES, len(values) / 5)
         return replace(field, role=Role.CATEGORY if few else Role.ID)
     # A later column could be a measurement that happens to rise by one; it takes more rows.
-    if len(values) >= (5 if first else _ENOUGH_ROWS) and (np.diff(values) == 1).all():
-        if values[0] in (0, 1) or first:
-            return replace(field, role=Role.ID)
+    may_count = len(values) >= 5 if first else len(values) >= _ENOUGH_ROWS and values[0] in (0, 1)
+    if may_count and (np.diff(values) == 1).all():
+        return replace(field, role=Role.ID)
     if naming.names_code(name):
         return _word_field(column)
     if is_text(column.cells) and _is_zero_padded(sample_of(column.cells)):
@@ -129,8 +135,7 @@ def _is_zero_padded(sample: pa.Array) -> bool:
 
 
 def _word_field(column: Column) -> Field:
-    sample = trimmed(spread_sample(column.cells))
-    sample = sample.filter(pc.not_equal(sample, ""))
+    sample = null_if_empty(trimmed(spread_sample(column.cells))).drop_null()
     distinct = pc.count_distinct(sample).as_py()
     role = Role.CATEGORY
     if naming.names_id(column.name):
@@ -138,7 +143,7 @@ def _word_field(column: Column) -> Field:
             role = Role.ID
     elif len(sample) >= _ENOUGH_ROWS and distinct > len(sample) / 2:
         # Only the whole column can tell thousands of categories from IDs.
-        used = pc.sum(pc.not_equal(trimmed(column.cells), "")).as_py()
+        used = pc.count(null_if_empty(trimmed(column.cells))).as_py()
         share = pc.count_distinct(column.cells).as_py() / used
         if share > 0.5 and share_matching(sample, r"\S\s+\S+\s+\S") > 0.5:
             role = Role.TEXT
@@ -147,16 +152,11 @@ def _word_field(column: Column) -> Field:
     return replace(column.field, role=role)
 
 
-def _unread(name: str, cells: Cells, values: np.ndarray) -> list[str]:
-    blank = np.isnan(values)
-    if not is_text(cells) or not blank.any():
+def _unread(column: Column) -> list[str]:
+    if not len(rows := unread_rows(column)):
         return []
-    written = without_blanks(cells.filter(blank))
-    rows = np.flatnonzero(blank)[pc.is_valid(written).to_numpy()]
-    if not len(rows):
-        return []
-    examples = wording.names(dict.fromkeys(written.drop_null()[:3].to_pylist()))
+    examples = wording.names(dict.fromkeys(column.cells[at].as_py() for at in rows[:3].tolist()))
     return [
-        f"{wording.quoted(name)} holds numbers, but not in {wording.rows(rows)} ({examples}), "
-        "taken as blank."
+        f"{wording.quoted(column.name)} holds numbers, but not in {wording.rows(rows)} "
+        f"({examples}), taken as blank."
     ]

@@ -7,6 +7,8 @@ from .truth import ANOMALY_WORDS
 
 _ID = {"id", "uuid", "guid", "uid", "pk", "idx"}
 _ID_ALONE = {"no", "nr", "index", "key", "row", "rownum", "seq", "serial", "ref", "reference"}
+# What pandas and spreadsheets call a column of row numbers.
+_ROW_NAMES = (["unnamed", "0"], ["index", "level", "0"], ["#"])
 _IDENTIFIED = {"account", "acct", "card", "customer", "invoice", "order", "phone", "serial", "row"}
 _IDENTIFIED |= {
     "transaction",
@@ -34,7 +36,7 @@ def words(name: str) -> list[str]:
 
 def names_id(name: str) -> bool:
     *before, last = parts = words(name)
-    if last in _ID or parts[0] == "id" or parts in (["unnamed", "0"], ["#"]):
+    if last in _ID or parts[0] == "id" or parts in _ROW_NAMES:
         return True
     if not before:
         stem = last.removesuffix("id")
@@ -55,7 +57,7 @@ def names_time(name: str) -> bool:
 
 
 def calendar_parts(names: Collection[str]) -> set[str]:
-    """The columns that spell a date between them. An hour on its own is a feature like any other."""
+    """The columns that spell a date between them. An hour on its own is a feature."""
     parts = {name: name.casefold() for name in names if name.casefold() in _CALENDAR}
     return set(parts) if {"month", "day"} <= set(parts.values()) else set()
 

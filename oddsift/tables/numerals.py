@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .bridge import NO_TEXT, from_numpy, to_numpy
 from .cells import Cells, is_text, share_matching, without_blanks
 
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|kr\\.?|zł|Kč"
@@ -44,7 +45,7 @@ def plain_numbers(text: pa.Array) -> np.ndarray | None:
 
 
 def _floats(cells: Cells) -> np.ndarray:
-    return np.asarray(pc.cast(cells, pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+    return to_numpy(pc.cast(cells, pa.float64(), safe=False))
 
 
 def _parse(text: pa.Array, decimal: str, unit: str) -> np.ndarray:
@@ -59,7 +60,7 @@ def _parse(text: pa.Array, decimal: str, unit: str) -> np.ndarray:
     values = _read(text, decimal)
     # "2,5" among decimal points can mean only one thing.
     unread = np.flatnonzero(np.isnan(values))
-    values[unread] = _read(text.take(unread), _OTHER_MARK[decimal])
+    values[unread] = _read(text.take(from_numpy(unread)), _OTHER_MARK[decimal])
     return values
 
 
@@ -78,7 +79,7 @@ def undecorated(text: pa.Array, unit: str = "") -> pa.Array:
 
 
 def _read(text: pa.Array, decimal: str) -> np.ndarray:
-    text = pc.if_else(pc.match_substring_regex(text, _SPELLING[decimal]), text, None)
+    text = pc.if_else(pc.match_substring_regex(text, _SPELLING[decimal]), text, NO_TEXT)
     for group in (_OTHER_MARK[decimal], " ", "'", "’"):
         text = pc.replace_substring(text, group, "")
     return _floats(text if decimal == "." else pc.replace_substring(text, ",", ".")).copy()

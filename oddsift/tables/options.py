@@ -1,27 +1,38 @@
-"""What a user can say about a text file when the file itself leaves it open."""
+"""What a user can say about a file when the file itself leaves it open."""
 
 from dataclasses import dataclass
 
 from oddsift.errors import InputError
 
+# A form or a shell makes these hard to type.
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
 
 @dataclass(frozen=True)
 class TextOptions:
-    """None means: go by the file."""
+    """None, or an empty string, means: go by the file."""
 
     encoding: str | None = None
     separator: str | None = None
     header: bool | None = None
     decimal: str | None = None
     day_first: bool | None = None
+    sheet: str | None = None
 
     def __post_init__(self) -> None:
-        if self.decimal not in (None, ".", ","):
-            raise InputError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
-        mark = self.separator
-        if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n'):
-            raise InputError(f"The separator must be one character such as ';', not {mark!r}.")
+        if self.decimal not in (None, "", ".", ","):
+            raise InputError(f"The decimal mark must be “.” or “,”, not {self.decimal!r}.")
+        mark = self.mark
+        if mark and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
+            raise InputError(
+                f"The separator must be one character such as “;”, or “tab”, not {mark!r}."
+            )
         try:
             "".encode(self.encoding or "utf-8")
-        except LookupError:
-            raise InputError(f"There is no encoding {self.encoding!r}. Try 'cp1252'.") from None
+        except (LookupError, ValueError):
+            raise InputError(f"There is no encoding {self.encoding!r}. Try “cp1252”.") from None
+
+    @property
+    def mark(self) -> str | None:
+        """The separator as a character."""
+        return self.separator and _SEPARATORS.get(self.separator.lower(), self.separator)

@@ -23,7 +23,7 @@ class Rarity:
     """The feature's value for each category of a column ('' is blank) and for any other."""
 
     name: str
-    categories: list[str]
+    categories: tuple[str, ...]
     values: np.ndarray
     unseen: float
     # The share of later rows expected to be unseen: that of values seen once (Good and Turing).
@@ -47,7 +47,7 @@ class Rarity:
         spread = max(1.0, np.sqrt(shares @ (places - center) ** 2))
         return cls(
             column.name,
-            [names[at] for at in seen],
+            tuple(names[at] for at in seen),
             (places - center) / spread,
             float((unseen - center) / spread),
             float(shares[counts == 1].sum()),

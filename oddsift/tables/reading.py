@@ -1,23 +1,31 @@
 """Opening a file as a table, whatever its format."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
 from oddsift.errors import InputError
 
-from . import wording
-from .arrays import read_mat, read_npz
+from .arrays import read_mat, read_npy, read_npz
 from .delimited import read_delimited
-from .giveaways import with_giveaways
-from .limits import SUFFIXES, check_size
+from .inference import Sheet, infer_table
+from .jsonlines import read_json
+from .limits import ARCHIVES, JSON, WORKBOOKS, check_size
 from .options import TextOptions
+from .parquet import read_parquet
 from .role import Role
 from .table import Table
+from .unpacking import unpacked
+from .workbooks import list_sheets, read_workbook
 
-# Formats that carry their own types. Every other name is taken for delimited text.
-_READERS = {".mat": read_mat, ".npz": read_npz}
-_NOT_READ = {".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl", ".ndjson", ".gz", ".zip"}
+# These formats leave nothing open. A name that no format claims is taken for delimited text.
+_TYPED: dict[str, Callable[[bytes], Sheet | Table]] = {
+    ".mat": read_mat,
+    ".npz": read_npz,
+    ".npy": read_npy,
+    ".parquet": read_parquet,
+}
 
 
 def read_table(
@@ -33,23 +41,26 @@ def read_table(
     header: bool | None = None,
     decimal: str | None = None,
     day_first: bool | None = None,
+    sheet: str | None = None,
 ) -> Table:
-    """Read delimited text, .mat or .npz, and infer the role of each column.
+    """Read delimited text, a workbook, Parquet, JSON Lines or arrays, and infer column roles.
 
     `name` is the user's name for the file when `path` is a stored copy; it gives the format and
     appears in errors. `label`, `ignore` and `roles` overrule inferred roles, and `anomaly` is the
-    known label's value for an anomaly. The other options settle what a text file leaves open.
+    known label's value for an anomaly. The other options settle what a file leaves open.
     Raises InputError, naming the cause, for any file that cannot be used.
     """
-    path = Path(path)
-    name = name or path.name
-    options = TextOptions(encoding, separator, header, decimal, day_first)
-    try:
-        table = _read(path, Path(name).suffix.lower(), options)
-    except InputError as error:
-        raise InputError(f"Cannot read {name}. {error}") from error
-    except OSError as error:
-        raise InputError(f"Cannot read {name}. {error.strerror or error}.") from error
+    name = name or Path(path).name
+    options = TextOptions(encoding, separator, header, decimal, day_first, sheet)
+    with _naming(name):
+        # The file's bytes are freed when `_read` returns, before numbers take their room.
+        found = _read(Path(path), name, options)
+        table = infer_table(found, options) if isinstance(found, Sheet) else found
+        if len(table) < 2:
+            raise InputError(
+                f"The file has {'only one row' if len(table) else 'no rows'} of data. "
+                "A row can only be odd beside others, so at least two are needed."
+            )
 
     chosen = {table.schema.find(column): role for column, role in (roles or {}).items()}
     for column in [ignore] if isinstance(ignore, str) else ignore:
@@ -58,28 +69,58 @@ def read_table(
         chosen[table.schema.find(label)] = Role.LABEL
     if anomaly is not None and Role.LABEL not in chosen.values():
         if table.schema.label is None:
-            raise InputError(f"No column of {name} is a known label. Name one with `label`.")
-        chosen[table.schema.label.name] = Role.LABEL
+            raise InputError(f"No column of {name} is a known label. Say which one is.")
+        chosen.setdefault(table.schema.label.name, Role.LABEL)
     if chosen:
         table = table.with_roles(chosen, anomaly=None if anomaly is None else str(anomaly))
-    return with_giveaways(table)
-
-
-def _read(path: Path, suffix: str, options: TextOptions) -> Table:
-    size = path.stat().st_size
-    if path.exists() and not (path.is_file() or path.is_dir()):
-        raise InputError("It is a pipe or a device. Save it to a file, or use `oddsift stream`.")
-    check_size(size)
-    if not size:
-        raise InputError("The file is empty.")
-    if suffix in _NOT_READ:
-        raise InputError(
-            f"{suffix} files are not read, only {wording.listed(SUFFIXES)}. Save it as CSV."
-        )
-    table = _READERS[suffix](path) if suffix in _READERS else read_delimited(path, options)
-    if len(table) < 2:
-        raise InputError(
-            f"The file has {'only one row' if len(table) else 'no rows'} of data. "
-            "A row can only be odd beside others, so at least two are needed."
-        )
     return table
+
+
+def sheet_names(path: str | PathLike[str], name: str | None = None) -> list[str]:
+    """The sheets of a workbook, in order; none for a format without sheets."""
+    name = name or Path(path).name
+    if _suffix(name) not in (*WORKBOOKS, *ARCHIVES):
+        return []
+    if _suffix(name) == ".gz" and _suffix(name[:-3]) not in WORKBOOKS:
+        return []
+    with _naming(name):
+        data, suffix = _content(Path(path), name)
+        return list_sheets(data) if suffix in WORKBOOKS else []
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Cannot read {name}. {error}") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {name}. {error.strerror or error}.") from error
+
+
+def _suffix(name: str) -> str:
+    return Path(name).suffix.lower()
+
+
+def _content(path: Path, name: str) -> tuple[bytes, str]:
+    """The file's bytes, unpacked, and the suffix that gives their format."""
+    check_size(path.stat().st_size)
+    if not (path.is_file() or path.is_dir()):
+        raise InputError("It is a pipe or a device. Save it to a file, or use `oddsift stream`.")
+    data = path.read_bytes()
+    if data:
+        data, name = unpacked(data, name)
+    if not data:
+        raise InputError("The file is empty.")
+    return data, _suffix(name)
+
+
+def _read(path: Path, name: str, options: TextOptions) -> Sheet | Table:
+    data, suffix = _content(path, name)
+    if suffix in WORKBOOKS:
+        return read_workbook(data, options)
+    if options.sheet:
+        raise InputError("Only a workbook has sheets. Leave the sheet unset.")
+    if suffix in _TYPED:
+        return _TYPED[suffix](data)
+    return (read_json if suffix in JSON else read_delimited)(data, options)

@@ -13,3 +13,6 @@ class Role(StrEnum):
     TEXT = "text"
     LABEL = "label"
     IGNORE = "ignore"
+
+
+FEATURE_ROLES = (Role.NUMBER, Role.CATEGORY)

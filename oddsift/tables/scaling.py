@@ -6,7 +6,7 @@ outside all the values of an ordinary column, however skewed. Values past a fenc
 but are drawn in by a double logarithm, so that one of them cannot flatten all the others.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -30,8 +30,9 @@ _CODES = frozenset(
 _MOST_SAMPLED = 100_000
 
 
-class Scale(NamedTuple):
-    """Floats for one column, or arrays with an entry for each column."""
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """Arrays with an entry for each column."""
 
     center: np.ndarray
     spread: np.ndarray
@@ -46,6 +47,10 @@ class Scale(NamedTuple):
     # 1 if the column varied, 0 if it was constant.
     varied: np.ndarray
 
+    def missing(self, values: np.ndarray) -> np.ndarray:
+        """Which of (n, k) values are blank or a code for "no reading"."""
+        return np.isnan(values) | (values == self.low_code) | (values == self.high_code)
+
     def apply(self, values: np.ndarray) -> np.ndarray:
         """Scale (n, k) values; a blank goes to the centre."""
         with np.errstate(over="ignore"):
@@ -56,7 +61,7 @@ class Scale(NamedTuple):
         if inside.all():
             return scaled
         rows, columns = np.nonzero(~inside)
-        at = Scale(*(part[columns] for part in self))
+        at = Scale(*(getattr(self, part.name)[columns] for part in fields(self)))
         odd = values[rows, columns]
         odd = np.where(odd == at.low_code, at.low_stand_in, odd)
         odd = np.where(odd == at.high_code, at.high_stand_in, odd)
@@ -76,14 +81,14 @@ def fit_scale(numbers: np.ndarray, names: tuple[str, ...]) -> tuple[Scale, list[
         _fit_column(np.ascontiguousarray(values), wording.quoted(name), notes)
         for name, values in zip(names, numbers.T, strict=True)
     ]
-    parts = np.array(fitted, dtype=np.float64).reshape(len(names), len(Scale._fields))
+    parts = np.array(fitted, dtype=np.float64).reshape(len(names), len(fields(Scale)))
     return Scale(*np.ascontiguousarray(parts.T)), wording.first_few(notes)
 
 
 def _fit_column(column: np.ndarray, name: str, notes: list[str]) -> tuple[float, ...]:
     usable = np.abs(column) < _HUGE
     values = column if usable.all() else column[usable]
-    if len(values) < len(column) and len(infinite := np.flatnonzero(np.isinf(column))):
+    if len(values) < len(column) and len(infinite := np.flatnonzero(np.abs(column) >= _HUGE)):
         notes.append(f"{name} is infinite in {wording.rows(infinite)}, which counts as extreme.")
     values, codes = _without_codes(values if len(values) else np.zeros(1))
     least, most = float(values.min()), float(values.max())

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from oddsift.errors import InputError
 
 from . import wording
+from .bridge import from_numpy
 from .cells import Cells, as_text, is_text, share_matching, spread_sample, trimmed, without_blanks
 from .column import Field
 from .numerals import common_unit, decimal_shown, parse_numbers, plain_numbers, undecorated
@@ -68,14 +69,15 @@ def _spell(name: str, cells: Cells, options: TextOptions) -> tuple[Field, pa.Arr
             day_first = day_comes_first(as_text(cells), sample)
         doubt = (
             f"The dates in {wording.quoted(name)}, such as {sample[0]}, could have the day or the "
-            "month first. They are read month first; the ranking is the same either way."
+            "month first. They are read month first unless day first is set. Dates do not "
+            "affect the ranking."
         )
         doubted = doubt if day_first is None else None
         return Field(name, Role.TIME, doubted, dated=True, day_first=bool(day_first)), None
     unit = common_unit(sample)
     numbers = parse_numbers(sample, unit=unit)
     read = ~np.isnan(numbers)
-    words = pc.count_distinct(sample.filter(~read)).as_py()
+    words = pc.count_distinct(sample.filter(from_numpy(~read))).as_py()
     # A word or two in many cells, such as "pending" or "<0.1", stand for a missing measurement.
     measured = words <= 3 and len(np.unique(numbers[read])) >= 15
     if _mostly(read.mean(), len(sample)) or measured:
@@ -104,6 +106,6 @@ def _usual(name: str, digits: pa.Array, separator: str) -> str:
         return mark
     raise InputError(
         f"In {wording.quoted(name)}, {example} could mean {example.replace(mark, '')} or a number "
-        "with three decimals, and nothing else in the file shows which. Save it without "
-        "thousands separators, or give the option `decimal` as '.' or ','."
+        "with three decimals, and nothing else in the file shows which. Set the decimal mark "
+        "to “.” or “,”."
     )

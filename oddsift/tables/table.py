@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from functools import cached_property, partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,45 +12,18 @@ import pyarrow as pa
 from oddsift.errors import InputError
 
 from . import wording
-from .cells import Cells, as_text
-from .column import Column, Field
+from .cells import as_text
+from .column import Column
+from .giveaways import giveaway_doubts, is_giveaway
+from .grids import Grid, column_of, gathered, stacked
 from .role import Role
+from .schema import Schema
 from .truth import as_label, truth_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Rows = slice | Sequence[int] | np.ndarray
-# An array stays an array, so that a stream of single rows never pays for Arrow.
-Grid = pa.Table | np.ndarray
-
-_MOST_CHUNKS = 8
-
-
-class Schema:
-    """The fields of a table, shared with its parts and with later chunks of its stream."""
-
-    def __init__(self, fields: Iterable[Field]) -> None:
-        self.fields = tuple(fields)
-        self.names = tuple(field.name for field in self.fields)
-        self.positions = {name: position for position, name in enumerate(self.names)}
-        self.number_names = tuple(f.name for f in self.fields if f.role is Role.NUMBER)
-        self.number_positions = {name: at for at, name in enumerate(self.number_names)}
-        self.label = next((f for f in self.fields if f.role is Role.LABEL), None)
-
-    def find(self, name: str) -> str:
-        """The column that a user means by `name`, whatever its case."""
-        if name in self.positions:
-            return name
-        for known in self.names:
-            if known.casefold() == str(name).strip().casefold():
-                return known
-        likely = get_close_matches(str(name), self.names)
-        hint = f"Did you mean {wording.quoted(likely[0])}?" if likely else ""
-        raise InputError(
-            f"There is no column {wording.quoted(str(name))}. "
-            + (hint or f"The columns are {wording.names(self.names)}.")
-        )
 
 
 class Table:
@@ -92,7 +65,7 @@ class Table:
             at = self.schema.number_positions.get(name)
             self._columns[name] = Column(
                 self.schema.fields[position],
-                partial(_column_of, self._grid, position),
+                partial(column_of, self._grid, position),
                 None if at is None else self.numbers[:, at],
             )
         return self._columns[name]
@@ -113,21 +86,27 @@ class Table:
         return self.schema.label.meaning if self.schema.label else None
 
     def take(self, rows: Rows) -> "Table":
-        """These rows, in this order. A slice copies nothing."""
+        """These rows, in this order, in time linear in their number. A slice copies nothing."""
         if not isinstance(rows, slice):
             rows = np.asarray(rows, dtype=None if len(rows) else np.intp)
         numbers, grid = self.numbers[rows], self._grid
         if isinstance(grid, np.ndarray):
             grid = numbers if grid is self.numbers else grid[rows]
+        elif not len(numbers):
+            grid = grid.slice(0, 0)
         elif isinstance(rows, slice) and rows.step in (None, 1):
             grid = grid.slice(rows.indices(len(self))[0], len(numbers))
         else:
-            grid = _gather(self._batches, np.arange(len(self))[rows], grid.schema)
+            if isinstance(rows, slice):
+                rows = np.arange(*rows.indices(len(self)))
+            rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp) % len(self)
+            grid = gathered(*self._batches, rows)
         return Table(self.schema, grid, numbers, self.notes)
 
     @cached_property
-    def _batches(self) -> list[pa.RecordBatch]:
-        return list(self.to_arrow().to_batches())
+    def _batches(self) -> tuple[list[pa.RecordBatch], np.ndarray]:
+        batches = self.to_arrow().to_batches()
+        return batches, np.cumsum([0, *map(len, batches)])
 
     @staticmethod
     def concat(tables: Iterable["Table"]) -> "Table":
@@ -145,7 +124,7 @@ class Table:
         elif all(isinstance(g, np.ndarray) for g in grids) and len({g.dtype for g in grids}) == 1:
             grid = np.concatenate(grids)
         else:
-            grid = _stack([part.to_arrow() for part in parts if len(part)] or [first.to_arrow()])
+            grid = stacked([part.to_arrow() for part in parts if len(part)] or [first.to_arrow()])
         notes = list(dict.fromkeys(note for part in parts for note in part.notes))
         # A stream joins tables for ever, and its notes must not grow for ever.
         return Table(first.schema, grid, numbers, notes[: max(100, len(first.notes))])
@@ -173,7 +152,7 @@ class Table:
             if role is Role.LABEL:
                 field = as_label(Column(field, partial(getattr, column, "cells")), anomaly)
             fields[self.schema.positions[name]] = field
-        schema = Schema(fields)
+        schema = Schema(tuple(fields))
         numbers = self.numbers
         if schema.number_names == self.schema.number_names[: len(schema.number_names)]:
             # Usual for a label, which tends to come last, and it saves a copy.
@@ -185,7 +164,18 @@ class Table:
         settled = {self.column(name).doubt for name in chosen}
         notes = [note for note in self.notes if note not in settled]
         notes += [doubt for name in labels if (doubt := fields[schema.positions[name]].doubt)]
-        return Table(schema, self._grid, numbers, notes)
+        return Table(schema, self._grid, numbers, notes)._with_giveaways()
+
+    def _with_giveaways(self) -> "Table":
+        """Point out the features that give the present label away, and no others."""
+        doubts = giveaway_doubts(self.columns, self.truth)
+        fields = [
+            replace(f, doubt=doubts.get(f.name, None if is_giveaway(f.doubt) else f.doubt))
+            for f in self.schema.fields
+        ]
+        notes = [note for note in self.notes if not is_giveaway(note)]
+        notes += islice(doubts.values(), wording.MOST_NOTES)
+        return Table(Schema(tuple(fields)), self._grid, self.numbers, notes)
 
     def with_notes(self, notes: Iterable[str]) -> "Table":
         """The same table with other notes."""
@@ -200,7 +190,7 @@ class Table:
     def to_arrow(self) -> pa.Table:
         """The original cells: text from a text file, typed values from anything else."""
         if isinstance(self._grid, np.ndarray):
-            columns = [_column_of(self._grid, position) for position in range(len(self.names))]
+            columns = [column_of(self._grid, position) for position in range(len(self.names))]
             return pa.table(columns, names=self.names)
         return self._grid
 
@@ -223,41 +213,3 @@ def _role(role: Role | str) -> Role:
         return Role(role)
     except ValueError:
         raise InputError(f"There is no role {role!r}. Choose from {', '.join(Role)}.") from None
-
-
-def _column_of(grid: Grid, position: int) -> Cells:
-    if isinstance(grid, np.ndarray):
-        return pa.chunked_array([pa.array(grid[:, position])])
-    return grid.column(position)
-
-
-def _gather(batches: list[pa.RecordBatch], rows: np.ndarray, schema: pa.Schema) -> pa.Table:
-    """Take rows batch by batch: Arrow's own `take` would first copy the whole table."""
-    starts = np.cumsum([0, *map(len, batches)])
-    order = np.argsort(rows, kind="stable")
-    groups = np.split(rows[order], np.searchsorted(rows[order], starts[1:-1]))
-    parts = [
-        batch.take(group - start)
-        for batch, group, start in zip(batches, groups, starts, strict=False)
-        if len(group)
-    ]
-    return pa.Table.from_batches(parts, schema).take(np.argsort(order))
-
-
-def _stack(grids: list[pa.Table]) -> pa.Table:
-    if any(grid.schema != grids[0].schema for grid in grids):
-        # A field may be whole in one chunk of a stream and a fraction or a word in the next.
-        mixed = [
-            len(set(types)) > 1 for types in zip(*(g.schema.types for g in grids), strict=True)
-        ]
-        grids = [
-            pa.table(
-                [as_text(c) if differs else c for c, differs in zip(g.columns, mixed, strict=True)],
-                names=g.column_names,
-            )
-            for g in grids
-        ]
-    grid = pa.concat_tables(grids)
-    chunks = grid.column(0).num_chunks
-    # Many small chunks make every later step slow; a few large ones are not worth copying.
-    return grid.combine_chunks() if chunks > max(_MOST_CHUNKS, len(grid) // 1000) else grid

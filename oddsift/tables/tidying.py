@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oddsift.errors import InputError
-
 from . import wording
+from .bridge import from_numpy, string, strings, to_numpy
 from .cells import trimmed
 from .numerals import parse_numbers
 
+_MOST_FOOTNOTES = 20
 _TOTAL = re.compile(
     r"(grand |sub-?)?(totals?|sum|summe|gesamt|totale|totaal|average|mean|итого|合計|合计)\s*:?",
     re.IGNORECASE,
@@ -26,50 +26,72 @@ def is_total(cells: list[str]) -> bool:
 def tidy(grid: pa.Table, header: list[str]) -> tuple[pa.Table, list[str]]:
     """`grid`, all text, without what is not data, and notes on what was left out."""
     notes = []
-    blank = [""] * len(header)
     # In a single column, an empty cell is a row that has no value.
-    for unwanted, noun in ((blank, "empty row"), (header, "repeated header row")):
-        if (len(header) > 1 or any(unwanted)) and len(rows := _rows_equal(grid, unwanted)):
-            keep = np.ones(len(grid), bool)
-            keep[rows] = False
-            grid = grid[: rows[0]] if not keep[rows[0] :].any() else grid.filter(keep)
-            notes.append(f"Left out {wording.counted(len(rows), noun)}.")
+    if len(header) > 1 and len(empty := _rows_equal(grid, [""] * len(header))):
+        if footnotes := _footnotes(grid, empty):
+            notes.append(f"Left out below the table: {wording.names(footnotes.values())}.")
+        grid = _without(grid, np.array([*empty, *footnotes]))
+        notes.append(f"Left out {wording.counted(len(empty), 'empty row')}.")
+    if any(header) and len(repeats := _rows_equal(grid, header)):
+        grid = _without(grid, repeats)
+        notes.append(f"Left out {wording.counted(len(repeats), 'repeated header row')}.")
     while len(grid) > 2 and _ends_with_total(grid):
-        cells = [cell for cell in _last_row(grid) if cell]
+        cells = [cell for cell in _row(grid, -1) if cell]
         notes.append(f"Left out the last row, as a summary of the others: {wording.names(cells)}.")
         grid = grid[:-1]
-    if not len(grid):
-        raise InputError("The file has a header but no rows of data.")
-    # A separator at the end of every line makes a column with no name and no cells.
-    width = len(header)
-    while width > 1 and not header[width - 1]:
-        if len(_rows_equal(grid.select([width - 1]), [""])) < len(grid):
+    # A separator at the end of every line, or a margin, makes a column with no name and no cells.
+    used = [
+        at
+        for at, name in enumerate(header)
+        if name or len(_rows_equal(grid.select([at]), [""])) < len(grid)
+    ]
+    return grid.select(used if any(header) else range(max(used, default=0) + 1)), notes
+
+
+def _without(grid: pa.Table, rows: np.ndarray) -> pa.Table:
+    keep = np.ones(len(grid), bool)
+    keep[rows] = False
+    first = rows.min()
+    return grid.filter(from_numpy(keep)) if keep[first:].any() else grid[:first]
+
+
+def _footnotes(grid: pa.Table, empty: np.ndarray) -> dict[int, str]:
+    """Lone remarks such as "Source: ..." that an empty row parts from the end of the table."""
+    gaps = set(empty[-_MOST_FOOTNOTES:].tolist())
+    found: dict[int, str] = {}
+    parted: dict[int, str] = {}
+    for at in range(len(grid) - 1, max(1, len(grid) - _MOST_FOOTNOTES), -1):
+        cells = [cell for cell in _row(grid, at) if cell]
+        if at in gaps:
+            parted = dict(reversed(found.items()))
+        elif len(cells) == 1 and np.isnan(parse_numbers(strings(cells))[0]):
+            found[at] = cells[0]
+        else:
             break
-        width -= 1
-    return grid.select(range(width)), notes
+    return parted
 
 
 def _rows_equal(grid: pa.Table, row: list[str]) -> np.ndarray:
     equal = np.ones(len(grid), bool)
     for cells, wanted in zip(grid.columns, row, strict=True):
-        equal &= pc.equal(trimmed(cells), wanted).to_numpy()
+        equal &= to_numpy(pc.equal(trimmed(cells), string(wanted)))
         if not equal.any():
             break
     return np.flatnonzero(equal)
 
 
-def _last_row(grid: pa.Table) -> list[str]:
-    return [cells[-1].as_py().strip() for cells in grid.columns]
+def _row(grid: pa.Table, at: int) -> list[str]:
+    return [cells[at].as_py().strip() for cells in grid.columns]
 
 
 def _ends_with_total(grid: pa.Table) -> bool:
-    last = _last_row(grid)
-    values = parse_numbers(pa.array(last))
+    last = _row(grid, -1)
+    values = parse_numbers(strings(last))
     if is_total(last):
         at = next(at for at, cell in enumerate(last) if cell)
         above = trimmed(grid.column(at)[:-1])
         # "Total" is also a company, and "mean" a value in a column of statistics.
-        elsewhere = pc.any(pc.equal(above, last[at])).as_py()
+        elsewhere = pc.any(pc.equal(above, string(last[at]))).as_py()
         if not elsewhere and np.isnan(np.delete(values, at)).sum() == last.count(""):
             return True
     if not np.isnan(values).any() or len(grid) < 5:

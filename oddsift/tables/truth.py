@@ -35,7 +35,7 @@ def spelling(value: str) -> str:
 def tally(column: Column) -> Counter[str]:
     """How many rows have each label."""
     counts: Counter[str] = Counter()
-    sizes = np.bincount(column.codes + 1)[1:].tolist()
+    sizes = np.bincount(column.codes + 1, minlength=1)[1:].tolist()
     for value, size in zip(column.categories, sizes, strict=True):
         if (key := spelling(value)) not in _UNKNOWN:
             counts[key] += size
@@ -58,6 +58,9 @@ def as_label(column: Column, anomaly: str | None = None) -> Field:
         normal = set(NO)
     elif values & YES and not all(value.isdigit() for value in values):
         normal = values - YES
+    elif counts.total() < len(column.codes) / 2:
+        # Only the odd rows are marked, as in a column of qualifiers.
+        normal = set()
     elif len(values) > max(50, len(column.codes) // 2):
         raise InputError(
             f"{name} has {len(values):,} different values, so it cannot be the known label. "
@@ -69,6 +72,8 @@ def as_label(column: Column, anomaly: str | None = None) -> Field:
     odd = sorted(values - normal)
     if not odd:
         meaning = f"No value of {name} means anomaly."
+    elif not normal and len(odd) > 1:
+        meaning = f"In {name}, every value but a blank means anomaly."
     elif len(odd) == 1 or not values & normal:
         meaning = f"In {name}, {wording.names(odd)} means anomaly."
     else:

@@ -39,8 +39,9 @@ def exported():
 def oddest():
     """The positions of a table's rows, oddest first by the isolation forest."""
 
-    def rank(table, seed=0):
+    def rank(table, **settings):
         X = Preparation.fit(table).transform(table)
-        return np.argsort(IsolationForest(random_state=seed).fit(X).score_samples(X), kind="stable")
+        forest = IsolationForest(random_state=0, **settings).fit(X)
+        return np.argsort(forest.score_samples(X), kind="stable")
 
     return rank

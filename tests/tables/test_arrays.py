@@ -1,3 +1,4 @@
+import h5py
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -72,3 +73,39 @@ def test_nothing_is_unpickled(tmp_path):
     np.savez(tmp_path / "o.npz", X=X.astype(object))
     with pytest.raises(InputError, match="Python objects"):
         read_table(tmp_path / "o.npz")
+
+
+def test_npy(tmp_path):
+    path = tmp_path / "t.npy"
+    np.save(path, X.astype(">f4"))
+    assert_array_equal(read_table(path).numbers, X.astype("f4"))
+    np.save(path, np.array([(1.5, "a"), (4, "b")], [("size", "f8"), ("kind", "U1")]))
+    assert read_table(path).cells([0]) == [["1.5", "a"]]
+    path.write_bytes(path.read_bytes()[:-5])
+    with pytest.raises(InputError, match="cut short"):
+        read_table(path)
+
+
+def save_v73(path, **items):
+    """MATLAB's layout: a 512-byte header, then HDF5 with each matrix transposed."""
+    with h5py.File(path, "w", userblock_size=512) as store:
+        store.update(items)
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+    return path
+
+
+def test_matlab_v73_loads_the_right_way_round(tmp_path):
+    path = save_v73(tmp_path / "t.mat", X=X.T, y=Y[None, :])
+    assert_array_equal(read_table(path).numbers, X)
+    assert_array_equal(read_table(path).truth, Y == 1)
+    assert_array_equal(read_table(save_v73(path, X=X.T)).numbers, X)
+    path.write_bytes(path.read_bytes()[:1500])
+    with pytest.raises(InputError, match="cut short"):
+        read_table(path)
+
+
+def test_matlab_v73_does_not_follow_a_link_to_another_file(tmp_path):
+    other = save_v73(tmp_path / "other.mat", X=X.T)
+    with pytest.raises(InputError, match="no numeric array"):
+        read_table(save_v73(tmp_path / "t.mat", X=h5py.ExternalLink(str(other), "X")))

@@ -1,0 +1,62 @@
+"""CSV in UTF-8, with text that a spreadsheet would run as a formula made harmless."""
+
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .bridge import from_numpy, raw_bytes, string, strings, to_numpy
+from .cells import NO_VALUE, as_text, is_empty, is_text
+from .grids import batches_of
+from .numerals import parse_numbers, plain_numbers
+
+_FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
+_HARMLESS = strings(sorted({*NO_VALUE, "+"}))
+
+
+def write_csv(grid: pa.Table, out: BinaryIO, header: bool) -> None:
+    if header:
+        out.write((",".join(_csv_cells(strings(grid.column_names)).to_pylist()) + "\n").encode())
+    for batch in batches_of(grid, 2**20):
+        out.write(_lines([_csv_cells(cells) for cells in batch.columns]))
+
+
+def _joined(*parts: pa.Array | str, between: str = "") -> pa.Array:
+    texts = [string(part) if isinstance(part, str) else part for part in parts]
+    return pc.binary_join_element_wise(*texts, string(between))
+
+
+def _csv_cells(cells: pa.Array) -> pa.Array:
+    """Quote only the cells that need it; Arrow's own writer quotes all text, numbers included."""
+    text = as_text(cells)
+    if not (is_text(cells) or pa.types.is_dictionary(cells.type)):
+        return text
+    raw = bytes(raw_bytes(text))
+    if not raw.translate(None, b"0123456789.eE+-") and plain_numbers(text) is not None:
+        return text
+    text = _defused(text)
+    # Spreadsheets in many countries split on semicolons, which could lay a formula bare.
+    if any(mark in raw for mark in b',"\r\n;\t'):
+        inside = _joined('"', pc.replace_substring(text, '"', '""'), '"')
+        text = pc.if_else(pc.match_substring_regex(text, '[,"\r\n;\t]'), inside, text)
+    return text
+
+
+def _defused(text: pa.Array) -> pa.Array:
+    risky = to_numpy(pc.match_substring_regex(text, _FORMULA)).copy()
+    if not risky.any():
+        return text
+    suspects = pc.utf8_trim_whitespace(text.filter(from_numpy(risky)))
+    harmless = to_numpy(pc.is_in(suspects, _HARMLESS)) | ~np.isnan(parse_numbers(suspects))
+    harmless &= ~to_numpy(pc.match_substring(suspects, "="))
+    risky[risky] = ~harmless
+    return pc.if_else(from_numpy(risky), _joined("'", text), text)
+
+
+def _lines(columns: list[pa.Array]) -> memoryview:
+    *others, last = columns
+    if not others:
+        # An empty line would not be read as a row.
+        last = pc.if_else(is_empty(last), string('""'), last)
+    return raw_bytes(_joined(*others, _joined(last, "\n"), between=","))

@@ -1,0 +1,229 @@
+"""Delimited text gives the same table however it was saved."""
+
+import csv
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from oddsift import InputError, read_table
+from oddsift.tables import Role
+
+NAMES = ("city", "amount", "change")
+CITIES = ["Zürich", "São Paulo", "España", "Zürich", "New York", "España"]
+NUMBERS = [[1234.5, -0.25], [17.25, 3], [98765.75, 1.5], [4, -12], [250.5, 0.75], [8, 2.125]]
+
+
+def lines(separator=",", spell="{:.12g}".format, quote=""):
+    rows = [NAMES, *([c, *map(spell, row)] for c, row in zip(CITIES, NUMBERS, strict=True))]
+    return [separator.join(f"{quote}{cell}{quote}" for cell in row) for row in rows]
+
+
+def text(*args, **kwargs):
+    return "\n".join(lines(*args, **kwargs)) + "\n"
+
+
+def european(group):
+    return lambda value: f"{value:,}".translate({ord(","): group, ord("."): ","})
+
+
+HEAD, *ROWS = lines()
+SAME = {
+    "plain": text(),
+    "semicolons": text(";"),
+    "tabs": text("\t"),
+    "bars": text("|"),
+    "spaces": text("   ", quote='"'),
+    "padded": text(", ", quote='"'),
+    "crlf": text().replace("\n", "\r\n"),
+    "cr": text().replace("\n", "\r"),
+    "no last line end": text().rstrip(),
+    "blank lines": "\n\n" + text().replace("\n", "\n\n"),
+    "bare separators": text() + ",,\n,,\n",
+    "trailing separator": text().replace("\n", ",\n"),
+    "margin": "".join(f",{line}\n" for line in lines()),
+    "sep line": "sep=;\n" + text(";"),
+    "decimal commas": text(";", european("")),
+    "thousands points": text(";", european(".")),
+    "thousands spaces": text(";", european("\u00a0")),
+    "thousands commas": text(spell="{:,}".format, quote='"'),
+    "currency": text(spell="${}".format),
+    "percent": text(spell="{} %".format),
+    "unit": text(spell="{} kg".format),
+    "accounting": text(spell=lambda value: f"({-value})" if value < 0 else str(value)),
+    "typographic minus": text().replace("-", "−"),
+    "exponents": text(spell="{:.9E}".format),
+    "title": "Sales, by city\n\n" + text(),
+    "padded title": "Sales,,\nExported,2024-05-01,\n,,\n" + text(),
+    "comments": "# made by a logger\n# rate: 5\n" + text(),
+    "units row": "\n".join([HEAD, ",EUR,%", *ROWS]),
+    "header again": "\n".join([HEAD, *ROWS[:3], HEAD, *ROWS[3:]]),
+    "total": text() + "Total,100280,-4.875\n",
+    "unnamed total": text() + ",100280,-4.875\n",
+    "footnote": text() + "Total,100280,\n,,\nSource: the ledger,,\n",
+    "bare footnote": text() + "\nSource: the ledger\n",
+    **{name: text().encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")},
+    "pounds in cp1252": text(spell="£{}".format).encode("cp1252"),
+}
+
+
+@pytest.mark.parametrize("way", SAME)
+def test_every_way_of_saving_gives_the_same_table(read, way):
+    table = read(SAME[way])
+    assert table.names == NAMES
+    assert [row[0] for row in table.cells(slice(None))] == CITIES
+    assert_allclose(table.numbers, NUMBERS)
+
+
+@pytest.mark.parametrize(
+    ("way", "told"),
+    [
+        ("title", "Sales"),
+        ("units row", "EUR"),
+        ("header again", "1 repeated header"),
+        ("bare separators", "2 empty rows"),
+        ("total", "Total"),
+        ("footnote", "Source"),
+        ("bare footnote", "Source"),
+        ("cp1252", "cp1252"),
+    ],
+)
+def test_what_was_left_out_or_guessed_is_told(read, way, told):
+    assert told in " ".join(read(SAME[way]).notes)
+
+
+def test_a_clean_file_has_no_notes(read):
+    assert read(text()).notes == ()
+
+
+def test_no_header(read):
+    table = read("\n".join(ROWS))
+    assert table.names == ("column 1", "column 2", "column 3")
+    assert_allclose(table.numbers, NUMBERS)
+    assert read("\n".join(ROWS), ignore="3").column("column 3").role is Role.IGNORE
+
+
+def test_repeated_and_empty_names(read):
+    assert read("a,a,,a (2)\n1,2,3,4\n5,7,6,9\n").names == ("a", "a (3)", "column 3", "a (2)")
+
+
+def test_a_company_called_total_is_a_row(read):
+    assert len(read("firm,sales\nShell,5\nTotal,3\nEni,4\nTotal,6\n")) == 4
+    assert len(read("firm,country,sales\nShell,NL,5\nBP,UK,3\nEni,IT,4\nTotal,FR,6\n")) == 4
+
+
+@pytest.mark.parametrize("bad", ["", " ", "-", "n/a", "#DIV/0!", "#N/A", "about 5", "1.2.3"])
+def test_one_bad_cell_leaves_a_column_numeric(read, bad):
+    table = read(f"a,b\n1,5\n{bad},6\n2.5,8\n")
+    assert_array_equal(table.numbers, [[1, 5], [np.nan, 6], [2.5, 8]])
+    assert (bad in ("about 5", "1.2.3")) == any("row 2" in note for note in table.notes)
+
+
+def test_three_spaces_among_97_numbers(read):
+    cells = [" " if at in (5, 50, 70) else f"{at * 7 % 31}.5" for at in range(100)]
+    table = read("amount,other\n" + "".join(f"{cell},1\n" for cell in cells))
+    assert table.column("amount").role is Role.NUMBER
+    assert np.isnan(table.column("amount").numbers).sum() == 3
+    assert len(table.with_roles({"amount": "category"}).column("amount").categories) == 31
+
+
+def test_an_ambiguous_mark_stops_the_reading_until_it_is_set(read):
+    content = "a;b\n1.234;x\n87;y\n2.500;x\n"
+    with pytest.raises(InputError, match=r"“a”, 1\.234 could mean 1234.*Set the decimal mark"):
+        read(content)
+    assert_array_equal(read(content, decimal=",").numbers.ravel(), [1234, 87, 2500])
+    assert_array_equal(read(content, decimal=".").numbers.ravel(), [1.234, 87, 2.5])
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d %b %Y", "%b %d, %Y", "%Y-%m-%dT%H:%M:%SZ"],
+)
+def test_dates(read, spelling):
+    days = np.array(["2024-01-02", "2024-01-31", "2024-11-05"], "datetime64[s]")
+    table = read("seen;v\n" + "".join(f"{day.item():{spelling}};1\n" for day in days))
+    assert table.column("seen").role is Role.TIME
+    assert_array_equal(table.column("seen").numbers, days.astype(float))
+
+
+def test_dates_that_could_be_read_either_way(read):
+    content = "seen,v\n01/02/1970,1\n01/03/1970,5\n"
+    assert "day or the month" in read(content).column("seen").doubt
+    settled = read(content, day_first=True).column("seen")
+    assert settled.doubt is None
+    assert settled.numbers[0] == 31 * 86400
+
+
+def test_options_overrule_the_file(read):
+    assert read("1,2\n3,5\n7,4\n", header=True).names == ("1", "2")
+    assert len(read("a,b\n3,5\n7,4\n", header=False)) == 3
+    assert read("a:b\n3:5\n7:4\n", separator=":").names == ("a", "b")
+    assert read("a\tb,c\n3\t5,1\n7\t4,2\n", separator="tab").names == ("a", "b,c")
+    assert read("都市,b\n東京,1\n大阪,5\n".encode("cp932"), encoding="cp932").names[0] == "都市"
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ({"encoding": "klingon"}, "no encoding"),
+        ({"encoding": "ascii"}, "not ascii"),
+        ({"separator": ";;"}, "one character"),
+        ({"decimal": ";"}, "decimal mark"),
+        ({"sheet": "One"}, "Only a workbook"),
+        ({"label": "amout"}, "Did you mean “amount”"),
+        ({"roles": {"city": "place"}}, "no role"),
+    ],
+)
+def test_wrong_options(read, option, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text(), **option)
+
+
+def test_cyrillic_from_windows(read):
+    content = "город;сумма\nМосква;1\nКазань;5\nНовосибирск;2\n"
+    assert read(content.encode("cp1251")).names == ("город", "сумма")
+
+
+def test_short_rows_keep_their_place_among_blank_lines_and_line_breaks(read):
+    table = read('a,b,c\n1,"x\ny",2\n\n3,z\n4,w,5\n\n6,v\n7,u,8\n')
+    assert [row[0] for row in table.cells(slice(None))] == ["1", "3", "4", "6", "7"]
+    assert "rows 2 and 4" in table.notes[0]
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(
+    st.lists(st.text(',;"\n\t aé', max_size=6), min_size=3, max_size=8),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, words, separator, quoting):
+    rows = [[f"{at * 1.5}", f"w{word}x", f"{at * at}"] for at, word in enumerate(words)]
+    out = io.StringIO()
+    csv.writer(out, delimiter=separator, quoting=quoting).writerows([["a", "b", "c"], *rows])
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(out.getvalue().encode())
+    assert read_table(path).cells(slice(None)) == rows
+
+
+def test_from_text_to_export_needs_neither_pandas_nor_scikit_learn(saved):
+    rows = [
+        f"{at},2024-01-{at % 28 + 1:02},w{at % 3},{at % 7 or ''},{at % 9 // 8}" for at in range(99)
+    ]
+    contents = [*SAME.values(), "\n".join(["id,date,kind,size,label", "1,,=x", *rows])]
+    paths = [saved(content, f"{at}.csv") for at, content in enumerate(contents)]
+    script = """
+import io, sys
+from oddsift.tables import Preparation, read_table, write_table
+for path in sys.argv[1:]:
+    table = read_table(path)
+    X = Preparation.fit(table).transform(table)
+    write_table(table.take([2, 0]), {"score": X[:2, 0], "flag": X[:2, 0] > 0}, io.BytesIO())
+print(sorted({"pandas", "sklearn", "scipy", "numba"} & set(sys.modules)))
+"""
+    done = subprocess.run([sys.executable, "-c", script, *paths], capture_output=True, text=True)
+    assert done.stdout.strip() == "[]", done.stderr
