@@ -54,6 +54,8 @@ def find_header(records: list[Record], has_header: bool | None) -> Header:
     if has_header is False:
         return Header([""] * width, top.start, notes)
     check_shape(0, len(top.cells))
+    if has_header is None and typed[first].any():
+        notes.append(f"The first row is taken for the header: {wording.names(top.cells)}.")
     end = top.end
     for at in range(first + 1, min(first + 3, len(records) - 2)):
         if not _is_units(records[at], typed[at], words[at], _mostly(typed[at + 1 :])):
@@ -136,7 +138,9 @@ def _is_header(records: list[Record], typed: np.ndarray, words: np.ndarray) -> b
         return bool(np.mean(again) <= 0.5)
     if not typed[0].any():
         return bool(words.any())
-    if words[numeric].mean() >= 0.5 or (numeric[0] and words[0]):
+    # "nm, 400.5, 401.5" names its columns; "about 7.5, 3.1, 2.8" is a row with a bad cell.
+    cornered = numeric[0] and words[0] and not re.search(r"[\W\d]\d", cells[0])
+    if words[numeric].mean() >= 0.5 or cornered:
         return True
     # Numbers as names: pandas' 0, 1, 2, or years.
     numbers = [cell for cell, is_typed in zip(cells, typed[0], strict=False) if is_typed]

@@ -55,7 +55,7 @@ def find_layout(head: str, options: TextOptions) -> Layout:
     padded = separator == " " or bool(
         re.search(f'{re.escape(separator)} +"[^\n{separator}"]', head)
     )
-    return Layout(separator, padded, names, header.end, header.notes)
+    return Layout(separator, padded, names, max(header.end, bool(declared)), header.notes)
 
 
 def _records(head: str, separator: str) -> list[Record]:

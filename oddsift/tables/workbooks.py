@@ -111,7 +111,7 @@ def _read_sheet(book: CalamineWorkbook, name: str, options: TextOptions) -> Shee
     report_progress(0)
     source = book.get_sheet_by_name(name, load_merged_cells=False)
     check_cells(source.height, source.width)
-    rows = source.to_python(preserve_errors=True)
+    rows: list[Any] = source.to_python(preserve_errors=True)
     lines = (
         Record([_text(value).strip() for value in row], at, at + 1) for at, row in enumerate(rows)
     )

@@ -108,6 +108,11 @@ def test_no_header(read):
     assert read("\n".join(ROWS), ignore="3").column("column 3").role is Role.IGNORE
 
 
+@pytest.mark.parametrize("first", ["1.5,2,3", "sep=,\n1.5,2,3", "about 1.5,2,3", ",2,3"])
+def test_the_first_row_of_a_file_with_no_header_is_kept(read, first):
+    assert read(f"{first}\n4.5,1,9\n2.5,7,2\n").numbers[:, 1].tolist() == [2, 1, 7]
+
+
 def test_repeated_and_empty_names(read):
     assert read("a,a,,a (2)\n1,2,3,4\n5,7,6,9\n").names == ("a", "a (3)", "column 3", "a (2)")
 
