@@ -1,5 +1,5 @@
 // The entry point: starts each page's scripts once Dash has drawn it.
-import { byId, whenDrawn } from "./dom.mjs";
+import { byId, closeMenus, onAttribute, whenDrawn } from "./dom.mjs";
 import { startReview } from "./review.mjs";
 import { startUpload } from "./upload.mjs";
 
@@ -16,9 +16,17 @@ document.addEventListener("click", ({ target }) => {
   if (target.closest("#open-help")) byId("help").showModal();
   // A dropdown's list is drawn outside the menu that holds it.
   if (!target.isConnected || target.closest(".dash-dropdown-content")) return;
-  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
+  for (const menu of document.querySelectorAll(".menu[open]")) {
+    menu.open = menu.contains(target) && !target.closest("a");
+  }
 });
 
-whenDrawn("#drop-zone, #review").then((page) =>
-  page.id === "review" ? startReview(page) : startUpload(page),
-);
+document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus());
+
+whenDrawn("main").then((page) => {
+  const name = document.querySelector(".top-bar h1")?.textContent;
+  if (name) document.title = `${name} · oddsift`;
+  if (byId("revision")) onAttribute(byId("revision"), "data-close-menus", closeMenus);
+  page.querySelectorAll("[data-upload]").forEach(startUpload);
+  if (page.id === "review") startReview(page);
+});

@@ -65,7 +65,7 @@ export class RowMap {
       paintPoints(this.image, this.frame.points, this.view, this.palette);
       byId("map-points").getContext("2d").putImageData(this.image, 0, 0);
     }
-    const sprites = this.sprites[Number(this.frame.rings / zoom > 250)];
+    const sprites = this.sprites[Number(this.frame.rings / zoom > 120)];
     paintMarks(byId("map-marks").getContext("2d"), this.frame, this.view, this.palette, sprites);
     this.highlight(this.card);
   }

@@ -1,5 +1,5 @@
 // Wires the review page together: keys, card, map and table.
-import { byId, call, closeMenus, number, onAttribute, oneAtATime, setText, sleep, tellDash } from "./dom.mjs";
+import { byId, call, number, onAttribute, oneAtATime, setText, sleep, tellDash } from "./dom.mjs";
 import { readFrame } from "./frame.mjs";
 import { Labelling } from "./labelling.mjs";
 import { RowMap } from "./map.mjs";
@@ -15,6 +15,7 @@ function describe(frame) {
   const circled = rings < flagged ? `${number(rings)} of ${number(flagged)}` : number(flagged);
   const sampled = frame.points.rows.length < held ? ` · ${number(frame.points.rows.length)} rows drawn` : "";
   setText(byId("map-caption"), `${shown} · ${circled} circled${sampled}`);
+  byId("map-panel").toggleAttribute("data-clean", frame.clean);
   const rows = replay && `Rows ${number(replay.first + 1)}–${number(replay.seen)} of ${number(total)}`;
   const position = replay ? replay.error || rows + (replay.behind ? " · at full speed" : "") : "";
   setText(byId("replay-position"), position);
@@ -23,7 +24,6 @@ function describe(frame) {
 }
 
 export function startReview(page) {
-  document.title = `${page.dataset.name} · oddsift`;
   const api = `/api/reviews/${page.dataset.review}`;
   const highlight = document.head.appendChild(document.createElement("style"));
   let frame, tableTimer;
@@ -89,7 +89,6 @@ export function startReview(page) {
   }
 
   document.addEventListener("keydown", (event) => {
-    if (event.key === "Escape") closeMenus();
     // A held key would answer for rows that nobody has read.
     if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.target.closest?.(TYPING)) return;
@@ -113,7 +112,6 @@ export function startReview(page) {
     }
   });
 
-  onAttribute(byId("revision"), "data-close-menus", closeMenus);
   onAttribute(byId("revision"), "data-revision", () => {
     labelling.sync();
     refreshTable();

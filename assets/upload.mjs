@@ -1,9 +1,9 @@
 // Sends a file's bytes as they are. dcc.Upload would hold them in the tab as base64.
+//
+// A label with `data-upload` gets a file input, and reports to the Dash store of that name.
 import { byId, tellDash } from "./dom.mjs";
 
-const finish = (data) => tellDash("uploaded", { data: { ...data, at: Date.now() } });
-
-function send(file, limit) {
+function send(file, limit, finish) {
   if (file.size > limit) return finish({ size: file.size });
   const box = byId("sending");
   box.innerHTML = `<div><strong></strong><span class="muted">Uploading</span>
@@ -26,22 +26,27 @@ function send(file, limit) {
   request.send(file);
 }
 
-export function startUpload(zone) {
+export function startUpload(label) {
+  const finish = (data) => tellDash(label.dataset.upload, { data: { ...data, at: Date.now() } });
+  let last = [];
   const take = (files) => {
+    last = [...files];
     if (files.length > 1) finish({ error: "Drop one file at a time: each becomes a review." });
-    else if (files.length) send(files[0], Number(zone.dataset.limit));
+    else if (files.length) send(files[0], Number(label.dataset.limit), finish);
   };
-  const input = Object.assign(document.createElement("input"), { type: "file", id: "upload" });
-  input.className = "unseen";
+  const input = Object.assign(document.createElement("input"), { type: "file", className: "unseen" });
   input.onchange = () => {
-    take([...input.files]);
+    take(input.files);
     input.value = "";
   };
-  zone.append(input);
+  label.append(input);
+  if (label.id !== "drop-zone") return;
+  input.id = "upload";
+  byId("upload-again").onclick = () => take(last);
   for (const type of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (event) => {
       event.preventDefault();
-      zone.classList.toggle("armed", type === "dragover");
+      label.classList.toggle("armed", type === "dragover");
       if (type === "drop") take(event.dataTransfer.files);
     });
   }

@@ -15,7 +15,7 @@ from playwright.sync_api import Browser, Page, Playwright
 
 ROOT = Path(__file__).resolve().parents[1]
 LAPTOP = {"width": 1366, "height": 768}
-PATIENCE_MS = 120_000
+PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 120_000))
 """A first start compiles the kernels, perhaps on a busy machine."""
 
 

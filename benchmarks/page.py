@@ -23,7 +23,8 @@ new MutationObserver(() => {
   if (candidate.dataset.row && candidate.dataset.row !== row) note(painted)();
   row = candidate.dataset.row;
 }).observe(candidate, { attributeFilter: ["data-row"] });
-new MutationObserver(note(stored)).observe(document.getElementById("label-count"), { childList: true });
+const count = document.getElementById("label-count");
+new MutationObserver(note(stored)).observe(count, { childList: true });
 """
 # The caption under the map changes with each new frame that is drawn.
 _COUNT_FRAMES = """(seconds) => new Promise((resolve) => {
@@ -37,7 +38,9 @@ _COUNT_FRAMES = """(seconds) => new Promise((resolve) => {
 def write_table(folder: Path, rows: int) -> Path:
     rng = np.random.default_rng(0)
     X = rng.normal(size=(rows, 20)) + rng.normal(0, 2, (5, 20))[rng.integers(5, size=rows)]
-    pd.DataFrame(X.round(4)).add_prefix("sensor_").to_csv(path := folder / f"{rows}.csv", index=False)
+    pd.DataFrame(X.round(4)).add_prefix("sensor_").to_csv(
+        path := folder / f"{rows}.csv", index=False
+    )
     return path
 
 

@@ -12,6 +12,7 @@ from oddsift.service.workspace import Workspace
 from .shell import icon, icon_button
 
 BUDGETS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2)
+REVIEW = State("review-id", "data")
 SPEEDS = (5, 30, 100, 300, 1000, 10_000)
 
 
@@ -74,41 +75,39 @@ def budget_slider(settings: Settings) -> html.Div:
 
 
 def _budget_text(share: float) -> list[Any]:
-    return ["Circle the oddest ", html.Strong(f"{share * 100:g}%")]
+    return [html.Span(className="budget-kind"), html.Strong(f"{share * 100:g}%")]
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    review = State("review-id", "data")
-
     def configure(review_id: str, **changes: Any) -> None:
         workspace.ask(review_id, "configure", changes=changes)
         poll()
 
-    @app.callback(Input("detector", "value"), review, prevent_initial_call=True)
+    @app.callback(Input("detector", "value"), REVIEW, prevent_initial_call=True)
     def switch_detector(detector: str, review_id: str) -> None:
         configure(review_id, detector=detector)
 
-    @app.callback(Input("budget", "value"), review, prevent_initial_call=True)
+    @app.callback(Input("budget", "value"), REVIEW, prevent_initial_call=True)
     def move_budget(step: int, review_id: str) -> None:
         set_props("budget-text", {"children": _budget_text(BUDGETS[step])})
         configure(review_id, budget=BUDGETS[step])
 
-    @app.callback(Input("speed", "value"), review, prevent_initial_call=True)
+    @app.callback(Input("speed", "value"), REVIEW, prevent_initial_call=True)
     def change_speed(speed: float, review_id: str) -> None:
         configure(review_id, speed=speed)
 
-    @app.callback(Input("retry-job", "n_clicks"), review, prevent_initial_call=True)
+    @app.callback(Input("retry-job", "n_clicks"), REVIEW, prevent_initial_call=True)
     def retry(_: int, review_id: str) -> None:
         configure(review_id)
 
-    @app.callback(Input("cancel-job", "n_clicks"), review, prevent_initial_call=True)
+    @app.callback(Input("cancel-job", "n_clicks"), REVIEW, prevent_initial_call=True)
     def cancel(_: int, review_id: str) -> None:
         workspace.ask(review_id, "cancel")
         poll()
 
     buttons = [Input(action, "n_clicks") for action in ("play", "pause", "step", "stop")]
 
-    @app.callback(*buttons, review, prevent_initial_call=True)
+    @app.callback(*buttons, REVIEW, prevent_initial_call=True)
     def steer_replay(*values: Any) -> None:
         workspace.ask(values[-1], "replay", action=ctx.triggered_id)
         poll()

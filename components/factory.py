@@ -12,8 +12,23 @@ from oddsift.errors import InputError, NotFoundError, UnavailableError
 from oddsift.service.workspace import Workspace
 from oddsift.store.home import Home
 
-from . import access, controls, home_page, ranked_table, review_page, routes, settings_panel, shell
+from . import (
+    access,
+    controls,
+    data_page,
+    home_page,
+    importing,
+    ranked_table,
+    review_page,
+    review_shell,
+    routes,
+    settings_panel,
+    shell,
+)
 
+_PAGES = {"": review_page, "data": data_page}
+"""The pages of a review, by the end of their address."""
+_CALLBACKS = (controls, data_page, home_page, importing, ranked_table, review_shell, settings_panel)
 _HERE = Path(__file__).parent
 _log = logging.getLogger(__name__)
 
@@ -45,7 +60,12 @@ def create_app(workspace: Workspace | None = None, *, login: bool) -> Dash:
         on_error=_show_error,
     )
     app.layout = html.Div(
-        [dcc.Location(id="address"), html.Div(id="page"), html.Div(id="toasts", role="alert")]
+        [
+            dcc.Location(id="address"),
+            html.Div(id="page"),
+            html.Div(id="sending", className="job"),
+            html.Div(id="toasts", role="alert"),
+        ]
     )
 
     @app.callback(Output("page", "children"), Input("address", "pathname"))
@@ -53,14 +73,15 @@ def create_app(workspace: Workspace | None = None, *, login: bool) -> Dash:
         space.worker.start()
         if path == "/":
             return home_page.layout(space)
-        match = re.fullmatch(r"/review/(\w+)/?", path or "")
+        match = re.fullmatch(r"/review/(\w+)/?(\w*)", path or "")
         try:
-            if not match:
+            if not match or match[2] not in _PAGES:
                 raise NotFoundError("There is no page at this address.")
-            return review_page.layout(space.record(match[1]))
+            record = space.record(match[1])
+            return review_shell.layout(record, match[2], _PAGES[match[2]].layout(record))
         except NotFoundError as error:
             return shell.missing(str(error))
 
-    for module in (home_page, review_page, controls, settings_panel, ranked_table):
+    for module in _CALLBACKS:
         module.register(app, space)
     return app

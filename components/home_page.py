@@ -5,15 +5,14 @@ from typing import Any
 
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
 
-from oddsift.errors import InputError, UnavailableError
+from oddsift.errors import InputError
 from oddsift.service.workspace import MAX_NAME, Workspace
 from oddsift.store.reviews import Summary
 from oddsift.streams.examples import EXAMPLES
-from oddsift.tables.limits import MAX_BYTES, SUFFIXES, check_size
+from oddsift.tables.limits import MAX_BYTES
 
-from .shell import attributes, count, icon, icon_button, job_progress, spacer, top_bar
-
-_STARTING = {"title": "Opening", "stage": "Starting the detectors", "share": 0}
+from . import importing
+from .shell import clicked, count, icon, icon_button, spacer, top_bar, upload_button
 
 
 def _ago(moment: float) -> str:
@@ -61,16 +60,17 @@ def _past_reviews(workspace: Workspace, renaming: str | None = None) -> Any:
 
 
 def layout(workspace: Workspace) -> list[Any]:
-    drop_zone = html.Label(
-        [
-            icon("upload"),
-            html.Strong("Drop a table here, or choose a file"),
-            html.Span(f"{', '.join(SUFFIXES)} · up to {MAX_BYTES >> 30} GiB", className="muted"),
-        ],
-        id="drop-zone",
-        **attributes(data_limit=MAX_BYTES),
-    )
-    cancel = html.Button("Cancel", id="cancel-import", className="button")
+    formats = f"CSV, Excel, Parquet, JSON Lines, MATLAB or NumPy · up to {MAX_BYTES >> 30} GiB"
+    invitation = [
+        icon("upload"),
+        html.Strong("Drop a table here, or choose a file"),
+        html.Span(formats, className="muted"),
+    ]
+    drop_zone = upload_button(invitation, "uploaded", id="drop-zone", className="")
+    again = [
+        *importing.reading_fields({}, []),
+        html.Button("Try again", id="upload-again", className="button primary"),
+    ]
     examples = [
         html.Button(
             [
@@ -89,98 +89,39 @@ def layout(workspace: Workspace) -> list[Any]:
             "oddsift ranks your table, asks about one row at a time, and learns from every answer.",
             className="lead",
         ),
-        html.Div(
-            [
-                drop_zone,
-                html.Div(id="sending", className="job"),
-                html.Div(
-                    [html.Div(id="import-progress"), cancel],
-                    id="importing",
-                    className="job",
-                    hidden=True,
-                ),
-            ],
-            className="intake",
+        html.Div([drop_zone, importing.progress()], className="intake"),
+        importing.problem(),
+        html.Details(
+            [html.Summary("Say how the file is written"), html.Div(again)], id="import-help"
         ),
-        html.Div(id="import-error", className="problem", role="alert"),
         html.H2("Or try an example"),
         html.Div(examples, className="examples"),
         html.H2("Your reviews"),
         html.Div(_past_reviews(workspace), id="past-reviews"),
         dcc.ConfirmDialog(id="confirm-delete"),
-        *(dcc.Store(id=name) for name in ("uploaded", "import", "doomed")),
+        dcc.Store(id="doomed"),
     ]
     return [top_bar(spacer()), html.Main(body, className="home")]
 
 
-def _clicked() -> bool:
-    """False when a pattern-matching callback fires only because its buttons were drawn."""
-    return any(trigger["value"] for trigger in ctx.triggered)
-
-
 def register(app: Dash, workspace: Workspace) -> None:
-    _register_imports(app, workspace)
-    _register_past_reviews(app, workspace)
-
-
-def _register_imports(app: Dash, workspace: Workspace) -> None:
-    def show(job: dict[str, Any] | None, error: str = "") -> None:
-        set_props("importing", {"hidden": job is None})
-        set_props("import-progress", {"children": job and job_progress(job)})
-        set_props("import-error", {"children": error})
-
     @app.callback(
         Input("uploaded", "data"),
         Input({"type": "example", "name": ALL}, "n_clicks"),
+        importing.READING,
         prevent_initial_call=True,
     )
-    def choose(upload: dict[str, Any], _: list[int]) -> None:
-        if not _clicked():
+    def choose(upload: dict[str, Any], *_: Any) -> None:
+        if not clicked():
             return
-        choice = upload if ctx.triggered_id == "uploaded" else {"example": ctx.triggered_id.name}
+        if ctx.triggered_id != "uploaded":
+            importing.start({"example": ctx.triggered_id.name})
+            return
         try:
-            check_size(choice.get("size", 0))
-            if "error" in choice:
-                raise InputError(choice["error"])
+            importing.start(importing.checked(upload) | {"reading": importing.reading_options()})
         except InputError as error:
-            show(None, str(error))
-        else:
-            show(_STARTING)
-            set_props("import", {"data": choice | {"polls": 0}})
+            importing.show(None, str(error))
 
-    @app.callback(
-        Input("import", "data"), Input("cancel-import", "n_clicks"), prevent_initial_call=True
-    )
-    def follow(task: dict[str, Any] | None, _: int) -> None:
-        # Each answer asks again by changing `import`; the worker holds it back for a moment.
-        if not task:
-            return
-        try:
-            if ctx.triggered_id == "cancel-import":
-                set_props("import", {"data": None})
-                show(None)
-                if "id" in task:
-                    workspace.abandon_import(task["id"])
-                return
-            if task["polls"] == 0 and "example" in task:
-                task["id"] = workspace.start_example(task["example"])
-            elif task["polls"] == 0:
-                workspace.start_import(task["id"], task["name"])
-            status = workspace.import_status(task["id"])
-        except (InputError, UnavailableError) as error:
-            show(None, str(error))
-            return
-        if status["ready"]:
-            if "example" in task and EXAMPLES[task["example"]].plays:
-                workspace.ask(task["id"], "replay", action="play")
-            show(None)
-            set_props("address", {"href": f"/review/{task['id']}"})
-        else:
-            show(status["job"])
-            set_props("import", {"data": task | {"polls": task["polls"] + 1}})
-
-
-def _register_past_reviews(app: Dash, workspace: Workspace) -> None:
     @app.callback(
         Output("past-reviews", "children"),
         Input({"type": "rename", "review": ALL}, "n_clicks"),
@@ -193,7 +134,7 @@ def _register_past_reviews(app: Dash, workspace: Workspace) -> None:
     )
     def change(*values: Any) -> Any:
         *_, names, doomed = values
-        if not _clicked():
+        if not clicked():
             return no_update
         if ctx.triggered_id == "confirm-delete":
             workspace.delete(doomed)
@@ -205,7 +146,7 @@ def _register_past_reviews(app: Dash, workspace: Workspace) -> None:
 
     @app.callback(Input({"type": "delete", "review": ALL}, "n_clicks"), prevent_initial_call=True)
     def ask_before_deleting(_: list[int]) -> None:
-        if _clicked():
+        if clicked():
             record = workspace.record(ctx.triggered_id.review)
             message = f"Delete “{record.name}” with its table and labels? This cannot be undone."
             set_props("doomed", {"data": record.id})

@@ -35,7 +35,7 @@ _LEGEND = {
 }
 
 
-def layout(settings: Settings, job: html.Div) -> html.Section:
+def layout(settings: Settings) -> html.Section:
     legend = [html.Li([html.I(className=f"key {kind}"), text]) for kind, text in _LEGEND.items()]
     heading = [
         html.H2("Map"),
@@ -51,7 +51,6 @@ def layout(settings: Settings, job: html.Div) -> html.Section:
         html.Div(id="map-current"),
         html.Div(id="map-tip"),
         html.Button("Reset zoom", id="reset-zoom", className="button"),
-        job,
     ]
     footer = [
         controls.replay_controls(settings),

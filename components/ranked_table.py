@@ -5,8 +5,10 @@ from typing import Any
 from dash import Dash, Input, Output, State, html, no_update
 from dash_ag_grid import AgGrid
 
+from oddsift.service.settings import MAX_FIELDS
 from oddsift.service.workspace import Workspace
 
+from .controls import REVIEW
 from .shell import attributes
 
 _OURS: list[dict[str, Any]] = [
@@ -43,10 +45,10 @@ def layout() -> html.Section:
     )
 
 
-def grid(names: list[str]) -> AgGrid:
+def _grid(names: list[str]) -> AgGrid:
     theirs = [
         {"field": f"c{at}", "headerName": name, "width": min(max(7 * len(name) + 36, 100), 220)}
-        for at, name in enumerate(names)
+        for at, name in enumerate(names[:MAX_FIELDS])
     ]
     return AgGrid(
         id="grid",
@@ -70,9 +72,20 @@ def grid(names: list[str]) -> AgGrid:
 
 def register(app: Dash, workspace: Workspace) -> None:
     @app.callback(
+        Output("ranked", "children"),
+        Input("shown-model", "data"),
+        State("ranked", "children"),
+        REVIEW,
+    )
+    def draw(model: str | None, drawn: Any, review_id: str) -> Any:
+        if drawn or not model:
+            return no_update
+        return _grid(workspace.ask(review_id, "status")["columns"])
+
+    @app.callback(
         Output("grid", "getRowsResponse"),
         Input("grid", "getRowsRequest"),
-        State("review-id", "data"),
+        REVIEW,
         prevent_initial_call=True,
     )
     def send_rows(wanted: dict[str, Any] | None, review_id: str) -> Any:

@@ -8,7 +8,7 @@ from werkzeug.exceptions import HTTPException
 
 from oddsift.errors import InputError, NotFoundError, UnavailableError
 from oddsift.service.workspace import Workspace
-from oddsift.tables.limits import MAX_BYTES, check_size
+from oddsift.tables.limits import EXPORT_FORMATS, MAX_BYTES, check_size
 
 MAX_EVENTS = 1000
 _MAX_JSON = 8 << 20
@@ -80,10 +80,11 @@ def register(server: Flask, workspace: Workspace) -> None:
         packed = workspace.ask(review_id, "frame", version=request.args.get("version", 0, int))
         return Response(packed, mimetype="application/octet-stream")
 
-    @api.get("/reviews/<review_id>/export.csv")
-    def export(review_id: str) -> Response:
+    @api.get(f"/reviews/<review_id>/export.<any({', '.join(EXPORT_FORMATS)}):suffix>")
+    def export(review_id: str, suffix: str) -> Response:
         stem = PurePath(workspace.record(review_id).name).stem
-        name = "".join(filter(str.isprintable, stem)) + "-oddsift.csv"
-        return send_file(workspace.download(review_id, "export"), "text/csv", True, name)
+        name = "".join(filter(str.isprintable, stem)) + f"-oddsift.{suffix}"
+        file = workspace.download(review_id, "export", format=suffix)
+        return send_file(file, as_attachment=True, download_name=name)
 
     server.register_blueprint(api)

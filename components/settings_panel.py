@@ -11,8 +11,8 @@ from oddsift.errors import InputError
 from oddsift.service.settings import RECHECK, SEED, WINDOW, Settings
 from oddsift.service.workspace import Workspace
 
-from .controls import picker, poll
-from .shell import icon, menu
+from .controls import REVIEW, picker, poll
+from .shell import field, icon, menu
 
 _GENERAL = (SEED, WINDOW, RECHECK)
 
@@ -21,11 +21,6 @@ def layout() -> html.Details:
     apply = html.Button("Apply", id="apply-settings", className="button primary")
     problem = html.Div(id="settings-error", className="problem", role="alert")
     return menu([icon("sliders"), "Settings"], [html.Div(id="form"), problem, apply], id="settings")
-
-
-def _row(title: str, control: Any, hint: str = "") -> html.Label:
-    caption = html.Span([title, html.Small(hint, className="muted")])
-    return html.Label([caption, control], className="field")
 
 
 def _field(group: str, setting: Setting, values: dict[str, Any]) -> html.Label:
@@ -41,7 +36,7 @@ def _field(group: str, setting: Setting, values: dict[str, Any]) -> html.Label:
         control = dcc.Input(
             "" if value is None else str(value), id=field_id, placeholder="automatic"
         )
-    return _row(setting.title, control, setting.help)
+    return field(setting.title, control, setting.help)
 
 
 def _fields_of(kind: catalog.Kind, settings: Settings) -> list[Any]:
@@ -51,7 +46,7 @@ def _fields_of(kind: catalog.Kind, settings: Settings) -> list[Any]:
 
 def _form(settings: Settings) -> list[Any]:
     def choice(kind: catalog.Kind, title: str) -> html.Label:
-        return _row(title, picker(kind, getattr(settings, kind), {"type": "choice", "kind": kind}))
+        return field(title, picker(kind, getattr(settings, kind), {"type": "choice", "kind": kind}))
 
     return [
         html.H2(catalog.entry("detector", settings.detector).title),
@@ -73,7 +68,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         Output("form", "children"),
         Input("shown-model", "data"),
         Input(choices, "value"),
-        State("review-id", "data"),
+        REVIEW,
     )
     def draw(_: int, picked: list[str], review_id: str) -> list[Any]:
         settings = workspace.settings(review_id)
@@ -86,13 +81,13 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("apply-settings", "n_clicks"),
         State(choices, "value"),
         State({"type": "setting", "group": ALL, "name": ALL}, "value"),
-        State("review-id", "data"),
+        REVIEW,
         prevent_initial_call=True,
     )
     def apply(_: int, picked: list[str], __: list[Any], review_id: str) -> str:
         groups: dict[str, dict[str, Any]] = {}
-        for field in ctx.states_list[1]:
-            groups.setdefault(field["id"]["group"], {})[field["id"]["name"]] = field.get("value")
+        for each in ctx.states_list[1]:
+            groups.setdefault(each["id"]["group"], {})[each["id"]["name"]] = each.get("value")
         changes = groups.pop("general") | dict(zip(("learner", "strategy"), picked, strict=True))
         try:
             workspace.ask(review_id, "configure", changes=changes | {"options": groups})

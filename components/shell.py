@@ -3,7 +3,9 @@
 import secrets
 from typing import Any
 
-from dash import html
+from dash import ctx, dcc, html
+
+from oddsift.tables.limits import MAX_BYTES
 
 
 def attributes(**values: Any) -> dict[str, Any]:
@@ -36,6 +38,29 @@ def menu(summary: list[Any], content: Any, kind: str = "", **properties: Any) ->
         className="menu",
         **properties,
     )
+
+
+def field(title: str, control: Any, hint: str = "") -> html.Label:
+    caption = html.Span([title, html.Small(hint, className="muted")])
+    return html.Label([caption, control], className="field")
+
+
+def card(title: str, text: str, *content: Any) -> html.Section:
+    about = [html.P(text, className="muted")] if text else []
+    return html.Section([html.H2(title), *about, *content], className="panel card")
+
+
+def upload_button(content: Any, store: str, **properties: Any) -> html.Label:
+    """Lets the user choose a file. assets/upload.mjs sends it, and reports to `store`."""
+    properties = {"className": "button"} | properties
+    properties |= attributes(data_upload=store, data_limit=MAX_BYTES)
+    parts = content if isinstance(content, list) else [content]
+    return html.Label([*parts, dcc.Store(id=store)], **properties)
+
+
+def clicked() -> bool:
+    """False when a callback fires only because its buttons were drawn."""
+    return any(trigger["value"] for trigger in ctx.triggered)
 
 
 def top_bar(*middle: Any) -> html.Header:

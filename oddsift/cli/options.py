@@ -1,11 +1,17 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from .. import catalog
 from ..errors import InputError
+from ..tables import Role
+
+if TYPE_CHECKING:
+    from ..tables import Table
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -33,6 +39,56 @@ budget = click.option(
     show_default=True,
     help="The share of rows to flag.",
 )
+
+
+_READING = (
+    click.option("--label", metavar="COL", help="The known-label column; never a feature."),
+    click.option("--anomaly", metavar="VALUE", help="The known label's value for an anomaly."),
+    click.option("--ignore", default="", metavar="A,B", help="Columns to leave out."),
+    click.option(
+        "--role",
+        "roles",
+        multiple=True,
+        metavar="COL=ROLE",
+        help=f"Use a column as one of: {', '.join(Role)}. May be repeated.",
+    ),
+    click.option("--sheet", help="The sheet of a workbook."),
+    click.option("--encoding", help="Such as cp1252, if the file leaves it open."),
+    click.option("--separator", help="Such as ';', or 'tab'."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--header/--no-header", default=None, help="Whether row 1 names the columns."),
+    click.option("--day-first/--month-first", default=None, help="How to read 01/02/2026."),
+)
+_SPELLING = ("encoding", "separator", "decimal", "header", "day_first")
+
+
+def reading(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options of `read`. The command takes them as `**reading`."""
+    for option in reversed(_READING):
+        command = option(command)
+    return command
+
+
+def read(file: Path, reading: dict[str, Any], *, columns: bool = True) -> "Table":
+    """`file` as a table. Without `columns`, only the options on how it is spelt apply."""
+    from ..tables import read_table
+
+    chosen: dict[str, Any] = dict(reading)
+    chosen |= {"ignore": names(reading["ignore"]), "roles": pairs(reading["roles"])}
+    if chosen["separator"] in ("tab", "\\t"):
+        chosen["separator"] = "\t"
+    return read_table(file, **(chosen if columns else {key: chosen[key] for key in _SPELLING}))
+
+
+def output(command: Callable[..., Any]) -> Callable[..., Any]:
+    path = click.Path(dir_okay=False, path_type=Path)
+    hint = "Write here instead of to standard output."
+    return click.option("-o", "--output", type=path, help=hint)(command)
+
+
+def check_output(output: Path | None, *inputs: Path | None) -> None:
+    if output and output.exists() and any(file and output.samefile(file) for file in inputs):
+        raise InputError(f"{output} is an input file. Write the result to another.")
 
 
 def names(text: str) -> list[str]:

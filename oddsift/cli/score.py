@@ -2,11 +2,11 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
 from .. import catalog
-from ..errors import InputError
 from . import options
 
 
@@ -14,41 +14,46 @@ from . import options
 @click.argument("file", type=options.FILE)
 @options.detector
 @options.settings
-@options.label
-@options.ignore
 @options.budget
 @options.seed
 @click.option(
-    "-o",
-    "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write here instead of to standard output.",
+    "--fit-on",
+    type=options.FILE,
+    metavar="CLEAN",
+    help="Learn what is normal from this table. The budget is then a false-alarm rate.",
 )
+@options.output
+@options.reading
 def score(
     file: Path,
     detector: str,
     settings: tuple[str, ...],
-    label: str | None,
-    ignore: str,
     budget: float,
     seed: int,
+    fit_on: Path | None,
     output: Path | None,
+    **reading: Any,
 ) -> None:
-    """Write FILE's rows as CSV, each with its score, rank, flag and reason."""
+    """Write FILE's rows, each with its score, rank, flag and reason.
+
+    The result is CSV, unless the name after -o ends in .xlsx or .parquet.
+    """
     values = catalog.checked("detector", detector, options.pairs(settings))
-    if output and output.exists() and output.samefile(file):
-        raise InputError(f"{output} is the input file. Write the result to another.")
-
-    from ..tables import read_table
-
-    table = read_table(file, label=label, ignore=options.names(ignore))
+    options.check_output(output, file, fit_on)
+    table = options.read(file, reading)
 
     from ..review import Review
     from ..review.results import Results
 
     review = Review(catalog.build("detector", detector, values), budget=budget, random_state=seed)
+    if fit_on:
+        review.fit_on(options.read(fit_on, reading, columns=False), like=table)
     review.ingest(table)
     for text in review.notes:
         options.note(text)
     Results(review, labels=False).save(output or sys.stdout.buffer)
-    options.note(f"Ranked {len(table):,} rows; the oddest {review.flagged().sum():,} are flagged.")
+    cut_off = "false-alarm rate" if fit_on else "review budget"
+    options.note(
+        f"Ranked {len(table):,} rows with {detector}, seed {seed}. "
+        f"A {cut_off} of {100 * budget:g}% flags {review.flagged().sum():,}."
+    )

@@ -19,9 +19,9 @@ from ..labels import Label
 from ..learners.base import Ground, Learner
 from ..memo import Memo, Recent
 from ..strategies.base import Pool, Strategy
-from ..tables import Preparation, Table, as_table
+from ..tables import Preparation, Role, Table, as_table
 from .explain import Explainer
-from .model import Model
+from .model import Model, require_columns
 from .ranking import Ranking
 from .results import Results
 from .window import Chunk, Kept, Window
@@ -126,25 +126,31 @@ class Review:
         prepared = self.model.preparation.notes if self.model else ()
         return [text for text in (table.truth_note, *table.notes, *prepared) if text]
 
-    def fit_on(self, clean: Any) -> None:
+    def fit_on(self, clean: Any, *, like: Table | None = None) -> None:
         """Learn what is normal from `clean`, and only score the rows ingested afterwards.
 
         `budget` is then a false-alarm rate: the share of such clean rows that would be flagged.
+        With `like`, the clean table's columns get the roles that they have there.
         """
         if self.rows:
             raise InputError("Call fit_on before the first ingest.")
         table = as_table(clean)
+        if like is not None:
+            ranked = [f.name for f in like.schema.fields if f.role in (Role.NUMBER, Role.CATEGORY)]
+            require_columns(table, ranked, "The clean table")
+            table = as_table(table, like=like)
         # Its rows come before row 0, so none of them is ever asked about or exported.
         self.model = self._fitted(table, -len(table), self._memo)
         self._clean = Chunk(table, self.model.ground.X, self.model.ground.scores)
 
     def ingest(self, data: Any) -> np.ndarray:
         """Add a table, DataFrame or array, and return its rows' scores on arrival."""
-        table = as_table(data, like=self._clean.table if self._clean else self._window.newest)
+        table = as_table(data, like=self._window.newest)
         size = self._window.size
         if len(table) == 0:
             return np.empty(0)
         if self._clean and self.model:
+            require_columns(table, self.model.preparation.sources, "The table")
             chunk = self.model.read(table)
             self._window.add(chunk)
             return self.model.score(chunk, self.history).copy()

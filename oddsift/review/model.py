@@ -1,15 +1,24 @@
 """One fit of a detector, and what a learner makes of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 import numpy as np
 
+from ..errors import InputError
 from ..history import History
 from ..learners.base import Codes, Ground, Learner, Lesson, Student, join, take
 from ..memo import Recent
-from ..tables import Preparation, Table
+from ..tables import Preparation, Table, wording
 from .window import Chunk
+
+
+def require_columns(table: Table, names: Iterable[str], subject: str) -> None:
+    if missing := [name for name in dict.fromkeys(names) if name not in table.schema.positions]:
+        raise InputError(
+            f"{subject} lacks {wording.names(missing)}, which rows are ranked by. "
+            "Both tables need the same column names."
+        )
 
 
 class Model:

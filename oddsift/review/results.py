@@ -1,13 +1,14 @@
 """A review's findings, as columns beside the original rows."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 
+from ..files import replacing
 from ..tables import write_table
+from ..tables.limits import EXPORT_FORMATS
 
 if TYPE_CHECKING:
     from .loop import Review
@@ -42,11 +43,10 @@ class Results:
             columns["oddsift_label"] = _sparse_text(length, positions, list(given.values()))
         return columns
 
-    def save(self, target: str | Path | BinaryIO) -> None:
-        columns = self.columns()
-        with (
-            Path(target).open("wb")
-            if isinstance(target, str | Path)
-            else nullcontext(target) as out
-        ):
-            write_table(self._table, columns, out)
+    def save(self, target: str | Path | BinaryIO, format: str | None = None) -> None:
+        """Write CSV, Excel or Parquet: `format`, else what the name ends in, else CSV."""
+        if not isinstance(target, str | Path):
+            return write_table(self._table, self.columns(), target, format or "csv")
+        suffix = Path(target).suffix.lower().removeprefix(".")
+        with replacing(Path(target)) as out:
+            return self.save(out, format or (suffix if suffix in EXPORT_FORMATS else "csv"))

@@ -3,17 +3,18 @@
 import itertools
 import json
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 import oddsift.detectors
 from oddsift.detectors import report_progress
 
-from ..history import History
 from ..labels import Label
 from ..memo import Memo
 from ..review import Review
@@ -44,13 +45,24 @@ class Analysis:
         self.version = next(_versions)
 
 
+class Scene(NamedTuple):
+    whole: Analysis
+    view: Analysis
+    """What is on the map: a replay's window, or else the whole table."""
+
+    @property
+    def table(self) -> Table:
+        return self.whole.review.held.table
+
+
 def analyse(
     table: Table,
     settings: Settings,
-    history: History,
+    teach: Callable[[Review, Table], None],
     *,
     memo: Memo[np.ndarray] | None = None,
     window: int | None = None,
+    clean: Table | None = None,
 ) -> Analysis:
     """Rank `table`, or its first `window` rows, and do all that the first key press would need."""
     review = Review(
@@ -62,11 +74,13 @@ def analyse(
         random_state=settings.seed,
         memo=memo,
     )
-    review.adopt(history, table)
+    if clean:
+        review.fit_on(clean, like=table)
+    teach(review, table)
     review.ingest(table.take(slice(window)) if window else table)
     report_progress(0, "Drawing the map")
     projection = Projection(review.held.X, settings.seed, settings.recheck_every)
-    report_progress(0, "Learning from your answers" if history.steps else "Choosing a first row")
+    report_progress(0, "Learning from your answers" if review.labels else "Choosing a first row")
     if window is None:
         review.explainer.sentences(table.take(slice(1)))
     for query in review.ask(1):
@@ -77,7 +91,8 @@ def analyse(
 
 def rehearse() -> None:
     """Run the default path once on a small table, which compiles or loads its kernels."""
-    analyse(as_table(np.random.default_rng(0).normal(size=(400, 4))), Settings(), History())
+    table = as_table(np.random.default_rng(0).normal(size=(400, 4)))
+    analyse(table, Settings(), lambda *_: None)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Rows as the page shows them: cards for the label panel, and pages of the ranked table."""
+"""Rows as the page shows them: cards for the label panel."""
 
 from dataclasses import asdict
 from typing import Any
@@ -8,15 +8,15 @@ import numpy as np
 from ..labels import Label
 from ..review import Review
 from ..tables import Role, Table
-from .analysis import Analysis
+from .analysis import Scene
+from .settings import MAX_FIELDS
 
-MAX_FIELDS = 200
 MAX_CELL = 500
 _QUEUE_CELLS = 1500
 _CURVE_POINTS = 200
 
 
-def _shown(cell: str) -> str:
+def shown(cell: str) -> str:
     return cell if len(cell) <= MAX_CELL else cell[:MAX_CELL] + "…"
 
 
@@ -25,11 +25,12 @@ def queue_length(table: Table) -> int:
     return int(np.clip(_QUEUE_CELLS // len(table.names), 6, 32))
 
 
-def cards(rows: list[int], whole: Analysis, view: Analysis) -> list[dict[str, Any]]:
-    """`view` ranks and places the rows: the whole table, or a replay that may not hold them."""
+def cards(rows: list[int], scene: Scene) -> list[dict[str, Any]]:
+    """The scene's view ranks and places the rows, though a replay may not hold them."""
     if not rows:
         return []
-    table, review = whole.review.held.table, view.review
+    whole, view = scene
+    table, review = scene.table, view.review
     chosen = table.take(np.array(rows))
     positions = np.array([row - review.rows.start for row in rows if row in review.rows], int)
     ranks = iter(review.ranking.ranks_of(positions).tolist())
@@ -46,7 +47,7 @@ def cards(rows: list[int], whole: Analysis, view: Analysis) -> list[dict[str, An
             "in_window": view is not whole,
             "label": review.history.labels.get(row),
             "findings": [asdict(finding) for finding in findings],
-            "fields": [(table.names[at], _shown(cells[at])) for at in fields[:MAX_FIELDS]],
+            "fields": [(table.names[at], shown(cells[at])) for at in fields[:MAX_FIELDS]],
             "more_fields": max(len(fields) - MAX_FIELDS, 0),
         }
         for row, cells, findings in zip(
@@ -55,18 +56,18 @@ def cards(rows: list[int], whole: Analysis, view: Analysis) -> list[dict[str, An
     ]
 
 
-def upcoming(whole: Analysis, view: Analysis, showing: int | None) -> dict[str, Any]:
+def upcoming(scene: Scene, showing: int | None) -> dict[str, Any]:
     """The card to show, the cards that follow it, and the very next card for either answer."""
-    review, table = view.review, whole.review.held.table
+    review, table = scene.view.review, scene.table
     asked = [query.row for query in review.ask(queue_length(table))]
     rows = asked if showing is None else [showing, *(row for row in asked if row != showing)]
-    queue = cards(rows, whole, view)
+    queue = cards(rows, scene)
     branches = {}
     history = review.history
     for label in (Label.ANOMALY, Label.NORMAL) if rows else ():
         try:
             review.adopt(history.then({rows[0]: label}), table)
-            branches[label] = cards([query.row for query in review.ask(1)], whole, view)
+            branches[label] = cards([query.row for query in review.ask(1)], scene)
         finally:
             review.history = history
     return {"queue": queue, "branches": branches}
@@ -89,26 +90,3 @@ def progress(review: Review) -> dict[str, Any]:
         "curve": np.column_stack([steps, found[steps]]).tolist(),
         "known": known,
     }
-
-
-def ranked_rows(review: Review, start: int, stop: int) -> list[dict[str, Any]]:
-    """Rows `start:stop` of the ranking. Cells are keyed by position, as names may be anything."""
-    ranking, table = review.ranking, review.held.table
-    rows = ranking.top(stop)[start:]
-    if len(rows) == 0:
-        return []
-    chosen = table.take(rows)
-    columns = zip(
-        rows.tolist(),
-        ranking.ranks_of(rows).tolist(),
-        review.flagged()[rows].tolist(),
-        review.explainer.sentences(chosen),
-        chosen.cells(np.arange(len(rows))),
-        strict=True,
-    )
-    return [
-        {"row": row, "rank": rank, "flagged": flagged, "reason": reason}
-        | {"label": review.history.labels.get(row)}
-        | {f"c{at}": _shown(cell) for at, cell in enumerate(cells[:MAX_FIELDS])}
-        for row, rank, flagged, reason, cells in columns
-    ]

@@ -2,18 +2,22 @@
 
 import io
 import threading
+import time
 from collections import OrderedDict
+from dataclasses import asdict
 from typing import Any
 
 from ..errors import InputError, NotFoundError
 from ..store.cache import Cache
 from ..store.home import Home
-from ..store.reviews import Reviews
+from ..store.reviews import Record, Reviews
 from ..store.schema import open_database
 from ..streams.examples import EXAMPLES
 from .analysis import rehearse
 from .jobs import Job
+from .offers import OFFERS
 from .session import Session, Stores
+from .settings import Settings
 
 OPEN_CELLS = 100_000_000
 OPEN_REVIEWS = 32
@@ -37,29 +41,30 @@ class Desk:
         Job("Warming up", rehearse).start()
 
     def ask(self, review_id: str, method: str, arguments: dict[str, Any]) -> Any:
-        if method not in Session.OFFERED:
+        if method not in OFFERS:
             raise InputError(f"A review cannot {method!r}.")
         with self._lock:
             if review_id not in self._sessions:
-                record = self._stores.reviews.get(review_id)
-                self._add(Session(self._stores, review_id, record.file_name, record))
+                self._add(Session(self._stores, self._stores.reviews.get(review_id)))
             self._sessions.move_to_end(review_id)
             session = self._sessions[review_id]
-        return getattr(session, method)(**arguments)
+        return OFFERS[method](session, **arguments)
 
-    def start_import(self, review_id: str, file_name: str) -> None:
+    def start_import(self, review_id: str, file_name: str, reading: dict[str, Any]) -> None:
+        settings = asdict(Settings().changed({"reading": reading}))
         if not self._stores.home.file_of(review_id).exists():
             raise NotFoundError("The upload did not arrive. Drop the file again.")
         with self._lock:
             if review_id not in self._sessions and review_id not in self._stores.reviews:
-                self._add(Session(self._stores, review_id, file_name))
+                record = Record(review_id, file_name, file_name, 0, 0, settings, time.time())
+                self._add(Session(self._stores, record, stored=False))
 
     def start_example(self, name: str) -> str:
         if name not in EXAMPLES:
             raise InputError(f"There is no example {name!r}.")
         example = EXAMPLES[name]
         review_id = self._stores.home.receive(io.BytesIO(example.csv()))
-        self.start_import(review_id, example.file_name)
+        self.start_import(review_id, example.file_name, {})
         return review_id
 
     def abandon(self, review_id: str) -> None:
@@ -74,7 +79,7 @@ class Desk:
             if session := self._sessions.pop(review_id, None):
                 session.close()
             self._stores.reviews.delete(review_id)
-        self._stores.home.file_of(review_id).unlink(missing_ok=True)
+        self._stores.home.remove_files(review_id)
         self._stores.cache.forget(review_id)
 
     def _add(self, new: Session) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .analysis import Analysis
+from .session import PATIENCE, Session
 
 MAX_POINTS = 200_000
 MAX_RINGS = 2_000
@@ -29,7 +30,7 @@ def _packed(analysis: Analysis, positions: np.ndarray, kinds: np.ndarray) -> byt
     )
 
 
-def frame(analysis: Analysis, known_version: int, extra: dict[str, Any]) -> bytes:
+def pack(analysis: Analysis, known_version: int, extra: dict[str, Any]) -> bytes:
     review, projection = analysis.review, analysis.projection
     held, history = review.rows, review.history
     flagged = int(review.flagged().sum())
@@ -56,3 +57,24 @@ def frame(analysis: Analysis, known_version: int, extra: dict[str, Any]) -> byte
     text = json.dumps(header).encode()
     text += b" " * (-len(text) % 4)
     return len(text).to_bytes(4, "little") + text + body
+
+
+def frame(session: Session, version: int) -> bytes:
+    """The map. While a replay plays, this waits for a newer one than `version`."""
+
+    def is_due() -> bool:
+        player = session.player
+        return not (player and player.playing) or player.analysis.version != version
+
+    with session.changed:
+        session.changed.wait_for(is_due, PATIENCE)
+        with session.current() as scene:
+            player, settings = session.player, session.settings
+            extra = {
+                # The card on screen is swapped when this changes, so a mere restart must keep it.
+                "view": str((settings.model, settings.strategy, player and scene.view.id)),
+                "replay": player and player.describe(),
+                "total": len(scene.table),
+                "clean": bool(settings.clean and not player),
+            }
+            return pack(scene.view, version, extra)

@@ -1,6 +1,7 @@
 """Long work on a thread of its own, with progress and Cancel."""
 
 import logging
+import secrets
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -20,6 +21,7 @@ class Job:
     """Cancel takes effect at once for callers; the work ends at its next progress report."""
 
     def __init__(self, title: str, work: Callable[[], None]) -> None:
+        self.id = secrets.token_hex(4)
         self.title = self.stage = title
         self.share = 0.0
         self.state = "running"
@@ -42,7 +44,8 @@ class Job:
         self._ended.wait(seconds)
 
     def describe(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("title", "stage", "share", "state", "error")}
+        names = ("id", "title", "stage", "share", "state", "error")
+        return {name: getattr(self, name) for name in names}
 
     def _end(self, state: str, error: str = "") -> None:
         if self.running:

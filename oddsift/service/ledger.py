@@ -7,6 +7,8 @@ import numpy as np
 from ..errors import InputError
 from ..history import History
 from ..labels import Label
+from ..review import Review
+from ..review.answers import check_count
 from ..store.log import Event, Log
 from ..tables import Table
 
@@ -25,6 +27,12 @@ class Ledger:
     def record(self, events: list[Any], table: Table, author: str) -> None:
         """Store events from a page, each `{id, rows, label}` or `{id, undo: true}`."""
         self._log.append([_checked(event, table) for event in events], author)
+
+    def record_step(self, uid: str, labels: dict[int, Label], table: Table, author: str) -> None:
+        self._log.append([_event(uid, labels, table)], author)
+
+    def teach(self, review: Review, table: Table) -> None:
+        review.adopt(self.history, table)
 
     def catch_up(self) -> list[int]:
         """Follow the log. Returns the rows of the last step that it undid, if any."""
@@ -59,5 +67,10 @@ def _checked(event: Any, table: Table) -> Event:
     if event.get("undo") is True:
         return Event(uid, {})
     rows, label = checked_rows(event.get("rows"), table), Label.parse(event.get("label"))
-    cells = [dict(zip(table.names, row, strict=True)) for row in table.cells(rows)]
-    return Event(uid, dict.fromkeys(rows.tolist(), label), cells)
+    return _event(uid, dict.fromkeys(rows.tolist(), label), table)
+
+
+def _event(uid: str, labels: dict[int, Label], table: Table) -> Event:
+    check_count(len(labels))
+    cells = [dict(zip(table.names, row, strict=True)) for row in table.cells(list(labels))]
+    return Event(uid, labels, cells)

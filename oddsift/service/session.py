@@ -1,8 +1,10 @@
-"""One open review in the worker."""
+"""One open review in the worker: its table, its settings, and the models built from them."""
 
 import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
@@ -10,22 +12,19 @@ from oddsift.detectors import report_progress
 
 from .. import catalog
 from ..errors import InputError, UnavailableError
-from ..review.results import Results
 from ..store.cache import Cache, DiskMemo
 from ..store.home import Home
 from ..store.log import Log
 from ..store.reviews import Record, Reviews
 from ..tables import Table, read_table
-from . import cards, frames
-from .analysis import Analysis, analyse, cache_scope
+from .analysis import Analysis, Scene, analyse, cache_scope
 from .jobs import Job
-from .ledger import Ledger, checked_rows
+from .ledger import Ledger
 from .replay import Replay
 from .settings import Settings
 
 PATIENCE = 0.25
 """Seconds that a request waits for a change before it reports that there is none yet."""
-MAX_PAGE = 500
 
 
 @dataclass(frozen=True)
@@ -36,215 +35,204 @@ class Stores:
     cache: Cache
 
 
+class Facet:
+    """Further state that lives and ends with a session; see `Session.facet`."""
+
+    idle = True
+
+    def __init__(self, session: "Session") -> None:
+        self.session = session
+
+    def close(self) -> None:
+        pass
+
+
+F = TypeVar("F", bound=Facet)
+
+
 class Session:
     """Holds nothing that the file, the settings and the log cannot rebuild.
 
-    Without a `record` the file is a new upload, which becomes a review once it has been ranked.
-    A job builds its models without the lock, so the old ones take answers until it is done.
+    A new upload, which is not `stored` yet, becomes a review once it has been ranked. A job builds
+    its models without the lock `changed`, so the old ones take answers until it is done.
     """
 
-    OFFERED = frozenset(
-        {"status", "configure", "cancel", "answer", "card", "ranked", "frame", "replay", "export"}
-    )
-
-    def __init__(
-        self, stores: Stores, review_id: str, file_name: str, record: Record | None = None
-    ) -> None:
-        self.id, self._stores, self._file_name = review_id, stores, file_name
-        self._stored = record is not None
-        self._settings = self._wanted = Settings(**record.settings) if record else Settings()
-        self._changed = threading.Condition()
-        self._ledger = Ledger(Log(stores.engine, review_id))
-        self._table: Table | None = None
+    def __init__(self, stores: Stores, record: Record, *, stored: bool = True) -> None:
+        self.id, self.stores, self.record, self._stored = record.id, stores, record, stored
+        self.settings = self._wanted = Settings(**record.settings)
+        self.changed = threading.Condition()
+        self.ledger = Ledger(Log(stores.engine, record.id))
+        self.table: Table | None = None
+        """With the roles that the analyst chose."""
+        self.player: Replay | None = None
+        self._as_read: Table | None = None
         self._whole: Analysis | None = None
-        self._replay: Replay | None = None
-        self._start(f"Opening {file_name}", self._build)
+        self._facets: dict[type, Any] = {}
+        self._rebuild(f"Opening {record.file_name}")
 
     @property
     def cells(self) -> int:
-        return len(self._table) * len(self._table.names) if self._table else 0
+        return len(self.table) * len(self.table.names) if self.table else 0
+
+    @property
+    def ready(self) -> bool:
+        return self._whole is not None
 
     @property
     def idle(self) -> bool:
-        return not self._job.running and not (self._replay and self._replay.playing)
+        busy = self.job.running or (self.player and self.player.playing)
+        return not busy and all(facet.idle for facet in self._facets.values())
+
+    def facet(self, kind: type[F]) -> F:
+        """This session's one `kind`, made on first use."""
+        with self.changed:
+            if kind not in self._facets:
+                self._facets[kind] = kind(self)
+            return self._facets[kind]
 
     def close(self) -> None:
-        with self._changed:
-            self._job.cancel()
+        with self.changed:
+            self.job.cancel()
             self._stop_replay()
+            for facet in self._facets.values():
+                facet.close()
+
+    @contextmanager
+    def current(self) -> Iterator[Scene]:
+        """The models, taught every stored answer. Nothing changes them inside the block."""
+        with self.changed:
+            if self._whole is None:
+                raise UnavailableError(self.job.error or "The review is still being prepared.")
+            scene = Scene(self._whole, self.player.analysis if self.player else self._whole)
+            self.ledger.catch_up()
+            for analysis in (scene.whole, scene.view):
+                self.ledger.teach(analysis.review, scene.table)
+            yield scene
 
     def status(self, wait: bool = False) -> dict[str, Any]:
         if wait:
-            self._job.wait(PATIENCE)
-        with self._changed:
-            whole, table = self._whole, self._table
+            self.job.wait(PATIENCE)
+        with self.changed:
+            whole = self._whole
             return {
-                "job": self._job.describe(),
+                "job": self.job.describe(),
                 "ready": whole is not None,
                 "version": whole and whole.id,
-                "settings": asdict(self._wanted if self._job.running else self._settings),
-                "columns": table.names[: cards.MAX_FIELDS] if table else [],
-                "notes": whole.review.notes if whole else [],
-                "replay": self._replay and self._replay.describe(),
+                "settings": asdict(self._wanted if self.job.running else self.settings),
+                "columns": self.table.names if self.table else [],
+                "doubts": sum(bool(f.doubt) for f in self.table.schema.fields) if self.table else 0,
+                "replay": self.player and self.player.describe(),
             }
 
     def configure(self, changes: dict[str, Any]) -> dict[str, Any]:
         """Change settings. Those that need a new model apply, and are stored, once it is ready."""
-        with self._changed:
-            self._wanted = (self._wanted if self._job.running else self._settings).changed(changes)
-            if self._whole and self._wanted.model == self._settings.model:
-                self._job.cancel()
+        with self.changed:
+            building = self._building if self.job.running else None
+            self._wanted = (self._wanted if building else self.settings).changed(changes)
+            if self._whole and self._wanted.model == self.settings.model:
+                if building:
+                    self.job.cancel()
                 self._commit(self._wanted)
-            elif not self._job.running or self._wanted.model != self._building.model:
-                self._job.cancel()
+            elif not building or self._wanted.model != building.model:
+                self.job.cancel()
                 title = catalog.entry("detector", self._wanted.detector).title
-                self._start(f"Ranking with {title}", self._build)
+                self._rebuild(f"Ranking with {title}")
         return self.status(wait=True)
 
     def cancel(self) -> dict[str, Any]:
-        with self._changed:
-            self._job.cancel()
+        with self.changed:
+            self.job.cancel()
         return self.status()
-
-    def answer(self, events: list[Any], showing: int | None, author: str) -> dict[str, Any]:
-        """Store `events`, then say what comes next, given that row `showing` is on screen."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._whole or (events and self._table), PATIENCE)
-            if events:
-                if self._table is None:
-                    raise UnavailableError(self._job.error or "The table is still loading.")
-                self._ledger.record(events, self._table, author)
-            undone = self._ledger.catch_up()
-            if self._whole is None:
-                return {"labels": len(self._ledger.history.labels)}
-            whole, view = self._current()
-            if events and events[-1].get("undo") and undone:
-                showing = undone[0]
-            elif showing is not None:
-                checked_rows([showing], whole.review.held.table)
-            return cards.progress(whole.review) | cards.upcoming(whole, view, showing)
-
-    def card(self, row: int) -> dict[str, Any]:
-        with self._changed:
-            whole, view = self._current()
-            checked_rows([row], whole.review.held.table)
-            return cards.cards([row], whole, view)[0]
-
-    def ranked(self, start: int, stop: int) -> dict[str, Any]:
-        with self._changed:
-            review = self._current()[0].review
-            start = max(start, 0)
-            rows = cards.ranked_rows(review, start, min(max(stop, start), start + MAX_PAGE))
-            return {"rowData": rows, "rowCount": len(review.rows)}
-
-    def frame(self, version: int) -> bytes:
-        """The map. While a replay plays, this waits for a newer one than `version`."""
-        with self._changed:
-            self._changed.wait_for(
-                lambda: (
-                    not (self._replay and self._replay.playing)
-                    or self._replay.analysis.version != version
-                ),
-                PATIENCE,
-            )
-            whole, view = self._current()
-            asker = self._settings.model, self._settings.strategy, self._replay and view.id
-            extra = {
-                # The card on screen is swapped when this changes, so a mere restart must keep it.
-                "view": str(asker),
-                "replay": self._replay and self._replay.describe(),
-                "total": len(whole.review.rows),
-            }
-            return frames.frame(view, version, extra)
 
     def replay(self, action: str) -> dict[str, Any]:
         """`play`, `pause`, `step`, or `stop` to return to the whole table."""
         if action not in ("play", "pause", "step", "stop"):
             raise InputError(f"A replay cannot {action!r}.")
-        with self._changed:
-            self._current()
-            replay = self._replay
+        with self.current() as scene:
             if action == "stop":
                 self._stop_replay()
-            elif replay and (action == "pause" or not replay.ended):
-                getattr(replay, action)()
-            elif action != "pause" and not self._job.running:
-                self._wanted = self._settings
-                self._start("Starting the replay", lambda: self._begin_replay(action == "play"))
+            elif self.player and (action == "pause" or not self.player.ended):
+                getattr(self.player, action)()
+            elif action != "pause" and not self.job.running:
+                self._wanted, play = self.settings, action == "play"
+                self._start("Starting the replay", lambda: self._begin_replay(scene.table, play))
         return self.status(wait=True)
 
-    def export(self, path: str) -> None:
-        with self._changed:
-            results = Results(self._current()[0].review, labels=True)
-        results.save(path)
+    def _start(self, title: str, work: Callable[[], None], goal: Settings | None = None) -> None:
+        self._building = goal
+        self.job = Job(title, work)
+        self.job.start()
 
-    def _current(self) -> tuple[Analysis, Analysis]:
-        """The whole table and what is on screen, both taught every stored answer."""
-        if self._whole is None or self._table is None:
-            raise UnavailableError(self._job.error or "The review is still being prepared.")
-        view = self._replay.analysis if self._replay else self._whole
-        self._ledger.catch_up()
-        for analysis in (self._whole, view):
-            analysis.review.adopt(self._ledger.history, self._table)
-        return self._whole, view
+    def _rebuild(self, title: str) -> None:
+        settings = self._wanted
+        self._start(title, lambda: self._build(settings), settings)
 
-    def _start(self, title: str, work: Any) -> None:
-        self._building = self._wanted
-        self._job = Job(title, work)
-        self._job.start()
+    def _read(self, settings: Settings) -> Table:
+        if self._as_read is None:
+            path, record = self.stores.home.file_of(self.id), self.record
+            table = read_table(path, name=record.file_name, **settings.reading)
+            if self._stored and len(table) != record.row_count:
+                raise InputError(
+                    f"The stored copy of {record.file_name} now has {len(table):,} rows, not "
+                    f"{record.row_count:,}, so its labels no longer fit. Restore it from a backup."
+                )
+            self._as_read = table
+        if not settings.roles:
+            return self._as_read
+        return self._as_read.with_roles(settings.roles, anomaly=settings.anomaly)
 
-    def _build(self) -> None:
-        with self._changed:
-            settings = self._building
+    def _build(self, settings: Settings) -> None:
         report_progress(0, "Reading the file")
-        path = self._stores.home.file_of(self.id)
-        table = self._table or read_table(path, name=self._file_name)
-        with self._changed:
-            self._table = table
-            self._ledger.catch_up()
-            history = self._ledger.history
-            self._changed.notify_all()
-        memo = DiskMemo(self._stores.cache, self.id, cache_scope(settings.model))
-        whole = analyse(table, settings, history, memo=memo)
-        with self._changed:
+        table = self._read(settings)
+        with self.changed:
+            self.table = self.table or table
+            self.ledger.catch_up()
+            self.changed.notify_all()
+        clean = None
+        if settings.clean:
+            path = self.stores.home.file_of(self.id, settings.clean["id"])
+            clean = read_table(path, name=settings.clean["name"])
+        memo = DiskMemo(self.stores.cache, self.id, cache_scope(settings.model))
+        whole = analyse(table, settings, self.ledger.teach, memo=memo, clean=clean)
+        with self.changed:
             report_progress(1)  # A job that was cancelled meanwhile ends here.
             if not self._stored:
-                shape = len(table), len(table.names)
-                self._stores.reviews.add(self.id, self._file_name, shape, asdict(settings))
+                self.record = self.record.of_shape(len(table), len(table.names))
+                self.stores.reviews.add(self.record)
                 self._stored = True
             self._stop_replay()
-            self._whole = whole
+            self.table, self._whole = table, whole
             self._commit(self._wanted)
 
-    def _begin_replay(self, play: bool) -> None:
-        table, settings = self._table, self._settings
-        assert table
+    def _begin_replay(self, table: Table, play: bool) -> None:
+        settings = self.settings
         # A table that fits in the window would leave nothing to play.
         window = settings.window if settings.window < len(table) else max(2, len(table) // 2)
-        analysis = analyse(table, settings, self._ledger.history, window=window)
-        with self._changed:
+        analysis = analyse(table, settings, self.ledger.teach, window=window)
+        with self.changed:
             report_progress(1)
             self._stop_replay()
-            self._replay = Replay(analysis, table, self._changed)
-            self._commit(self._settings)
+            self.player = Replay(analysis, table, self.changed)
+            self._commit(self.settings)
             if play:
-                self._replay.play()
+                self.player.play()
 
     def _stop_replay(self) -> None:
-        if self._replay:
-            self._replay.pause()
-        self._replay = None
+        if self.player:
+            self.player.pause()
+        self.player = None
 
     def _commit(self, settings: Settings) -> None:
-        old = self._settings
+        old = self.settings
         if settings != old:
-            self._stores.reviews.update(self.id, settings=asdict(settings))
+            self.stores.reviews.update(self.id, settings=asdict(settings))
         if (settings.window, settings.recheck_every) != (old.window, old.recheck_every):
             self._stop_replay()
-        self._settings = settings
-        for analysis in self._current():
-            analysis.review.budget = settings.budget
-            analysis.review.strategy = settings.build("strategy")
-        if self._replay:
-            self._replay.speed = settings.speed
-        self._changed.notify_all()
+        self.settings = settings
+        with self.current() as scene:
+            for analysis in (scene.whole, scene.view):
+                analysis.review.budget = settings.budget
+                analysis.review.strategy = settings.build("strategy")
+        if self.player:
+            self.player.speed = settings.speed
+        self.changed.notify_all()

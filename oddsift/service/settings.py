@@ -8,6 +8,8 @@ from oddsift.detectors import Setting
 from .. import catalog
 from ..errors import InputError
 
+MAX_FIELDS = 200
+"""The most columns that a card or the ranked table shows."""
 BUDGET = Setting("budget", "Share of rows to flag", "float", catalog.DEFAULT_BUDGET, "", 1e-7, 0.5)
 SEED = Setting("seed", "Seed", "int", 0, "The same seed gives the same ranking.", 0, 2**31 - 1)
 WINDOW = Setting("window", "Window", "int", 300, "Rows that a replay holds at once.", 10, 100_000)
@@ -30,6 +32,13 @@ class Settings:
     window: int = 300
     recheck_every: int = 200
     speed: float = 30
+    reading: dict[str, Any] = field(default_factory=dict)
+    """Options of `read_table`. They decide which row is which, so they are fixed at import."""
+    roles: dict[str, str] = field(default_factory=dict)
+    anomaly: str | None = None
+    """The known label's value for an anomaly, if the analyst chose it."""
+    clean: dict[str, str] | None = None
+    """The `id` and `name` of an attached table that the detector is fitted on."""
 
     def options_of(self, kind: catalog.Kind) -> dict[str, Any]:
         return self.options.get(f"{kind}/{getattr(self, kind)}", {})
@@ -54,4 +63,5 @@ class Settings:
     def model(self) -> list[Any]:
         """Everything that the whole table's scores depend on."""
         kinds: tuple[catalog.Kind, ...] = ("detector", "learner")
-        return [self.seed, *([getattr(self, kind), self.options_of(kind)] for kind in kinds)]
+        data = [self.seed, self.roles, self.anomaly, self.clean]
+        return [*data, *([getattr(self, kind), self.options_of(kind)] for kind in kinds)]

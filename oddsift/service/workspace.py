@@ -38,9 +38,15 @@ class Workspace:
     def delete(self, review_id: str) -> None:
         self.worker.call("delete", review_id=review_id)
 
-    def start_import(self, upload_id: str, file_name: str) -> None:
+    def start_import(self, upload_id: str, file_name: str, **reading: Any) -> None:
         """Read a file that `home.receive` stored. It becomes a review only if it can be read."""
-        self.worker.call("start_import", review_id=upload_id, file_name=file_name[-MAX_NAME:])
+        name = file_name[-MAX_NAME:]
+        self.worker.call("start_import", review_id=upload_id, file_name=name, reading=reading)
+
+    def copy_file(self, review_id: str) -> str:
+        """Receive a review's file again, to be read another way as a new review."""
+        with self.home.file_of(review_id).open("rb") as stream:
+            return self.home.receive(stream)
 
     def import_status(self, review_id: str) -> dict[str, Any]:
         """Wait briefly for an import. One that failed is cleared away, and its cause raised."""
@@ -57,7 +63,7 @@ class Workspace:
         return self.worker.call("start_example", name=name)
 
     def ask(self, review_id: str, method: str, /, **arguments: Any) -> Any:
-        """Call an offered method of the review's `Session` in the worker."""
+        """Call one of `offers.OFFERS` on the review's session in the worker."""
         return self.worker.call("ask", review_id=review_id, method=method, arguments=arguments)
 
     def download(self, review_id: str, method: str, /, **arguments: Any) -> IO[bytes]:

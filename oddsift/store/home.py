@@ -5,6 +5,7 @@ import re
 import secrets
 import shutil
 import time
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -39,11 +40,21 @@ class Home:
     def database(self) -> Path:
         return self.folder("database") / "oddsift.sqlite"
 
-    def file_of(self, review_id: str) -> Path:
-        """Where the review's file is kept, byte for byte as it was given."""
-        if not re.fullmatch(r"[0-9a-f]{16}", review_id):
+    def file_of(self, *ids: str) -> Path:
+        """Where a review's file is kept, byte for byte; with a second id, one attached to it."""
+        if not all(isinstance(part, str) and re.fullmatch(r"[0-9a-f]{16}", part) for part in ids):
             raise NotFoundError
-        return self.folder("files") / review_id
+        return self.folder("files") / "-".join(ids)
+
+    def upload(self, upload_id: str, reviews: Container[str]) -> Path:
+        """A file that was received and has not become a review."""
+        if upload_id in reviews or not (path := self.file_of(upload_id)).exists():
+            raise NotFoundError("The upload did not arrive. Drop the file again.")
+        return path
+
+    def remove_files(self, review_id: str) -> None:
+        for path in self.folder("files").glob(f"{self.file_of(review_id).name}*"):
+            path.unlink(missing_ok=True)
 
     def receive(self, stream: IO[bytes]) -> str:
         """Store a file durably, and return the id of the review that it may become."""
@@ -62,7 +73,7 @@ class Home:
     def sweep(self, keep: set[str]) -> None:
         """Remove old uploads that never became a review."""
         for path in self.folder("files").iterdir():
-            if path.name not in keep and time.time() - path.stat().st_mtime > _ABANDONED_AFTER:
+            if path.name[:16] not in keep and time.time() - path.stat().st_mtime > _ABANDONED_AFTER:
                 path.unlink(missing_ok=True)
 
     def secret(self, name: str) -> str:

@@ -1,7 +1,6 @@
 """The list of reviews."""
 
-import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -22,6 +21,9 @@ class Record:
     settings: dict[str, Any]
     created: float
 
+    def of_shape(self, rows: int, columns: int) -> "Record":
+        return replace(self, row_count=rows, column_count=columns)
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -35,12 +37,11 @@ class Reviews:
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
 
-    def __contains__(self, review_id: str) -> bool:
+    def __contains__(self, review_id: object) -> bool:
         with self._engine.connect() as connection:
             return bool(connection.scalar(sa.select(sa.exists().where(reviews.c.id == review_id))))
 
-    def add(self, review_id: str, file_name: str, shape: tuple[int, int], settings: Any) -> None:
-        record = Record(review_id, file_name, file_name, *shape, settings, time.time())
+    def add(self, record: Record) -> None:
         with writing(self._engine) as connection:
             connection.execute(reviews.insert().values(vars(record)))
 

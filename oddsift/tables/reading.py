@@ -42,6 +42,7 @@ def read_table(
     decimal: str | None = None,
     day_first: bool | None = None,
     sheet: str | None = None,
+    fewest_rows: int = 2,
 ) -> Table:
     """Read delimited text, a workbook, Parquet, JSON Lines or arrays, and infer column roles.
 
@@ -56,7 +57,7 @@ def read_table(
         # The file's bytes are freed when `_read` returns, before numbers take their room.
         found = _read(Path(path), name, options)
         table = infer_table(found, options) if isinstance(found, Sheet) else found
-        if len(table) < 2:
+        if len(table) < fewest_rows:
             raise InputError(
                 f"The file has {'only one row' if len(table) else 'no rows'} of data. "
                 "A row can only be odd beside others, so at least two are needed."

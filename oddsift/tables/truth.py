@@ -84,6 +84,12 @@ def as_label(column: Column, anomaly: str | None = None) -> Field:
     )
 
 
+def is_stated(column: Column) -> np.ndarray:
+    """True for the rows of which a label column says anything."""
+    stated = [*(spelling(value) not in _UNKNOWN for value in column.categories), False]
+    return np.array(stated)[column.codes]
+
+
 def truth_of(column: Column) -> np.ndarray:
     """True for the rows that a label column calls anomalies; a blank is not one."""
     usual = column.field.normal | _UNKNOWN

@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
-from benchmarks.driving import Server, launch, new_page, upload
+from benchmarks.driving import PATIENCE_MS, Server, launch, new_page, upload
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="session")

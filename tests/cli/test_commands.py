@@ -60,3 +60,12 @@ def test_list_names_the_catalog(run):
 def test_each_process_imports_only_what_it_needs(module, heavy):
     code = f"import sys, {module}; sys.exit({heavy!r} in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_fit_on_flags_by_false_alarm_rate(run, payments, payments_csv, tmp_path):
+    payments[40:].drop(columns=["id", "label"]).to_csv(tmp_path / "clean.csv", index=False)
+    run("score", payments_csv, "--fit-on", tmp_path / "clean.csv", "-o", tmp_path / "out.parquet")
+    table = pd.read_parquet(tmp_path / "out.parquet")
+    assert list(table) == [*payments, *ADDED]
+    assert table["oddsift_flagged"][20:40].all()
+    assert table["oddsift_flagged"][40:].mean() < 0.03

@@ -1,0 +1,113 @@
+"""What all pages of one review share: the top bar, and news of the worker's job."""
+
+import secrets
+from typing import Any
+
+from dash import Dash, Input, Output, State, dcc, html, no_update, set_props
+
+from oddsift.service.settings import Settings
+from oddsift.service.workspace import Workspace
+from oddsift.store.reviews import Record
+
+from . import controls, label_panel, settings_panel
+from .shell import attributes, icon, icon_button, job_progress, menu, spacer, toast, top_bar
+
+TABS = {"": "Review", "data": "Data"}
+_DOWNLOADS = {
+    "export.csv": ("CSV", "Every row with its score, rank, flag, reason and label"),
+    "export.xlsx": ("Excel", "The same, with text kept as text"),
+    "export.parquet": ("Parquet", "The same, for other programs"),
+}
+
+
+def _export(record: Record) -> html.Div:
+    def link(file: str, content: list[Any], **properties: Any) -> html.A:
+        return html.A(content, href=f"/api/reviews/{record.id}/{file}", **properties)
+
+    hint = f"{_DOWNLOADS['export.csv'][1]}, as CSV"
+    main = link(
+        "export.csv",
+        [icon("download"), "Export"],
+        id="export",
+        className="button primary",
+        title=hint,
+    )
+    others = [
+        link(file, [html.Strong(title), html.Small(text)], className="choice")
+        for file, (title, text) in _DOWNLOADS.items()
+    ]
+    more = [icon("more"), html.Span("Other ways to export", className="unseen")]
+    return html.Div([main, menu(more, others, "primary square", id="downloads")], className="split")
+
+
+def layout(record: Record, tab: str, body: Any) -> list[Any]:
+    tabs = [
+        html.A(
+            [title, html.Span(id=f"{path or 'review'}-badge", className="badge")],
+            href=f"/review/{record.id}/{path}".rstrip("/"),
+            **attributes(aria_current="page" if path == tab else "false"),
+        )
+        for path, title in TABS.items()
+    ]
+    bar = top_bar(
+        html.H1(record.name, title=record.name),
+        html.Nav(tabs, className="tabs"),
+        spacer(),
+        controls.detector_picker(Settings(**record.settings)),
+        settings_panel.layout(),
+        _export(record),
+        icon_button("help", "Keys and help (?)", "open-help"),
+    )
+    opening = job_progress({"title": "Opening", "stage": "", "share": 0})
+    job = [
+        html.Div(opening, id="job-progress"),
+        html.Button("Cancel", id="cancel-job", className="button"),
+        html.Button("Try again", id="retry-job", className="button primary", hidden=True),
+    ]
+    return [
+        bar,
+        body,
+        html.Div(job, id="job", className="job", role="status"),
+        label_panel.help_dialog(),
+        html.Div(id="revision", hidden=True),
+        dcc.Store(id="review-id", data=record.id),
+        dcc.Store(id="poll", data=0),
+        dcc.Store(id="shown-model"),
+    ]
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    @app.callback(
+        Output("shown-model", "data"),
+        Input("poll", "data"),
+        State("review-id", "data"),
+        State("shown-model", "data"),
+    )
+    def follow(_: str, review_id: str, shown: str | None) -> Any:
+        """Show the worker's state. While a job runs, each answer asks again.
+
+        Panels that show the model listen to `shown-model`, which changes when a job has ended.
+        """
+        status = workspace.ask(review_id, "status", wait=True)
+        job, ready = status["job"], status["ready"]
+        running = job["state"] == "running"
+        stopped = [html.Strong("Not ranked yet"), html.Span(job["error"] or "You cancelled.")]
+        set_props("job", {"hidden": ready and not running})
+        set_props("job-progress", {"children": job_progress(job) if running else stopped})
+        set_props("cancel-job", {"hidden": not running})
+        set_props("retry-job", {"hidden": running})
+        if job["state"] != "done" or shown is None:
+            set_props("detector", {"value": status["settings"]["detector"]})
+        if running:
+            controls.poll()
+            return no_update
+        # The map and the label panel watch this.
+        set_props("revision", {"data-revision": secrets.token_hex(4)})
+        model = f"{status['version']} {job['id']}"
+        if not ready or model == shown:
+            return no_update
+        if job["error"] and shown:
+            set_props("toasts", {"children": toast(job["error"])})
+        doubts = status["doubts"]
+        set_props("data-badge", {"children": doubts or "", "title": "Columns that need a look"})
+        return model

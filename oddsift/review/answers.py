@@ -1,0 +1,124 @@
+"""Answers that come from a column or a file, not from the keys."""
+
+from collections import Counter
+from dataclasses import dataclass
+from os import PathLike
+
+import numpy as np
+
+from ..errors import InputError
+from ..labels import Label
+from ..tables import Column, Role, Table, read_table, wording
+from ..tables.truth import is_stated
+
+MAX_ANSWERS = 10_000
+"""The most answers in one step."""
+LABEL_COLUMN, ROW_COLUMN = "oddsift_label", "oddsift_row"
+
+
+@dataclass(frozen=True)
+class Answers:
+    labels: dict[int, Label]
+    remark: str = ""
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(self.labels.values())
+        parts = [f"{counts[label]:,} {label}" for label in Label if counts[label]]
+        total = wording.counted(len(self.labels), "answer")
+        return f"Imported {total}: {wording.listed(parts)}. {self.remark}".strip()
+
+
+def check_count(count: int) -> None:
+    if count > MAX_ANSWERS:
+        raise InputError(f"At most {MAX_ANSWERS:,} rows take an answer at once, not {count:,}.")
+
+
+def _known(table: Table) -> dict[int, Label]:
+    if table.truth is None or table.schema.label is None:
+        raise InputError("No column is a known label. Give one that role first.")
+    rows = np.flatnonzero(is_stated(table.column(table.schema.label.name)))
+    labels = (Label.ANOMALY if odd else Label.NORMAL for odd in table.truth[rows])
+    return dict(zip(rows.tolist(), labels, strict=True))
+
+
+def known_answers(table: Table) -> Answers:
+    """The known-label column as answers. Of a large table, a sample that favours anomalies."""
+    labels = _known(table)
+    if len(labels) <= MAX_ANSWERS:
+        return Answers(_some(labels))
+    assert table.truth is not None
+    rows = np.random.default_rng(0).permutation(list(labels))
+    odd, usual = rows[table.truth[rows]], rows[~table.truth[rows]]
+    odd = odd[: max(MAX_ANSWERS // 2, MAX_ANSWERS - len(usual))]
+    chosen = np.sort(np.concatenate([odd, usual])[:MAX_ANSWERS]).tolist()
+    remark = f"They are a sample of the {len(labels):,} known labels."
+    return Answers({row: labels[row] for row in chosen}, remark)
+
+
+def read_answers(path: str | PathLike[str], table: Table, *, name: str | None = None) -> Answers:
+    """The answers in a file, matched to the rows of `table` by an ID column that both have.
+
+    Without one they go by `oddsift_row`, or by position if the file is an export of `table`.
+    """
+    given = read_table(path, name=name, fewest_rows=1)
+    if LABEL_COLUMN in given.names:
+        words = _texts(given.column(LABEL_COLUMN))
+        labels = {at: Label.parse(word.lower()) for at, word in enumerate(words) if word}
+    elif given.schema.label:
+        labels = _known(given)
+    else:
+        raise InputError(f"The file has no answers. Put them in a column named {LABEL_COLUMN}.")
+    check_count(len(labels))
+    rows = _matching_rows(given.take(list(labels)), list(labels), len(given), table)
+    matched: dict[int, Label] = {}
+    for row, label in zip(rows, labels.values(), strict=True):
+        if row is not None and matched.setdefault(row, label) is not label:
+            raise InputError(f"The file gives two different answers for row {row + 1:,}.")
+    missing = rows.count(None)
+    remark = f"Left out, as they match no row here: {missing:,}." if missing else ""
+    return Answers(_some(matched), remark)
+
+
+def key_column(table: Table, among: tuple[str, ...]) -> Column | None:
+    """The first ID column, of those named, in which no value repeats or is blank."""
+    ids = (column for column in table.columns if column.role is Role.ID and column.name in among)
+    return next((column for column in ids if len(column.categories) == len(table)), None)
+
+
+def _matching_rows(given: Table, places: list[int], length: int, table: Table) -> list[int | None]:
+    if key := key_column(table, given.names):
+        rows = {value: row for row, value in enumerate(key.categories)}
+        # An export guards text that looks like a formula with an apostrophe.
+        values = _texts(given.column(key.name))
+        return [rows.get(value, rows.get(value.removeprefix("'"))) for value in values]
+    if ROW_COLUMN in given.names:
+        numbers = np.nan_to_num(given.column(ROW_COLUMN).numbers).clip(0, len(table) + 1)
+        places = (numbers.astype(int) - 1).tolist()
+    elif length != len(table):
+        raise InputError(
+            "The answers cannot be matched to rows. The file needs a column that is an ID here, "
+            f"with a different value in each row, or row numbers in {ROW_COLUMN}."
+        )
+    inside = [at for at, row in enumerate(places) if 0 <= row < len(table)]
+    ours, theirs = table.take([places[at] for at in inside]), given.take(inside)
+    for name in set(table.schema.number_names) & set(given.names):
+        # Positions are all there is to go by, so a sorted or different table must not pass.
+        a, b = ours.column(name).numbers, theirs.column(name).numbers
+        if not np.allclose(a, b, rtol=1e-6, atol=0, equal_nan=True):
+            raise InputError(
+                f"The file's rows differ from this table's in {wording.quoted(name)}, and they "
+                "share no ID column to be matched by."
+            )
+    return [row if 0 <= row < len(table) else None for row in places]
+
+
+def _texts(column: Column) -> list[str]:
+    values = (*column.categories, "")
+    return [values[code] for code in column.codes.tolist()]
+
+
+def _some(labels: dict[int, Label]) -> dict[int, Label]:
+    if not labels:
+        raise InputError("There is no answer for any row of this table.")
+    return labels

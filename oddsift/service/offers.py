@@ -1,0 +1,24 @@
+"""What a page may ask of an open review. Each takes the session, then JSON arguments."""
+
+from collections.abc import Callable
+from typing import Any
+
+from . import columns, downloads, frames, labelling, ranked
+from .session import Session
+
+_FUNCTIONS: tuple[Callable[..., Any], ...] = (
+    Session.status,
+    Session.configure,
+    Session.cancel,
+    Session.replay,
+    labelling.answer,
+    labelling.card,
+    labelling.import_answers,
+    frames.frame,
+    ranked.ranked,
+    columns.profile,
+    columns.set_role,
+    columns.set_clean,
+    downloads.export,
+)
+OFFERS = {function.__name__: function for function in _FUNCTIONS}
