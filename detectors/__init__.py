@@ -10,6 +10,7 @@ from .progress import report_progress, watch_progress
 if TYPE_CHECKING:
     from .base import Detector, RollingDetector
     from .blocks import in_blocks
+    from .committee import Committee
     from .iforest import IsolationForest
     from .kmeans import StreamingKMeans
     from .lof import LocalOutlierFactor
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CATALOG",
     "DETECTORS",
+    "Committee",
     "Detector",
     "Entry",
     "IsolationForest",
@@ -37,6 +39,7 @@ __all__ = [
 __getattr__ = lazy_exports(
     __name__,
     {
+        "Committee": "committee",
         "DETECTORS": "registry",
         "Detector": "base",
         "IsolationForest": "iforest",

@@ -6,9 +6,35 @@ CATALOG = by_name(
     Entry(
         "iforest",
         "Isolation forest",
-        "A fast first choice for any table: finds rows that a few random cuts set apart.",
+        "Very fast on any table: finds rows that a few random cuts set apart.",
         "oddsift.detectors:IsolationForest",
         (
+            Setting(
+                "n_estimators",
+                "Trees",
+                "int",
+                100,
+                "More trees give a steadier ranking and take longer.",
+                low=1,
+                high=1000,
+            ),
+        ),
+    ),
+    Entry(
+        "auto",
+        "Automatic",
+        "The best first choice for any table: a committee of distances, a forest and column ends.",
+        "oddsift.detectors:Committee",
+        (
+            Setting(
+                "n_landmarks",
+                "Landmark rows",
+                "int",
+                512,
+                "Distances are measured to this many rows. More see finer detail and take longer.",
+                low=1,
+                high=4096,
+            ),
             Setting(
                 "n_estimators",
                 "Trees",
