@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from oddsift.detectors.landmarks import as_landmarks, measure
 from scipy.spatial.distance import cdist
 from scipy.stats import norm, rankdata
 from sklearn.metrics import roc_auc_score
 
 from oddsift import Review
 from oddsift.detectors import Committee
-from oddsift.detectors.landmarks import as_landmarks, measure
 
 
 def table(rows, columns, shape):
