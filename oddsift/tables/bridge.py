@@ -49,6 +49,16 @@ def to_numpy(values: pa.Array | pa.ChunkedArray, null: float = np.nan) -> np.nda
     return np.from_dlpack(values)
 
 
+def edge_bytes(text: pa.Array, last: bool) -> np.ndarray:
+    """The first or the last byte of each cell of a string array; 0 only for an empty cell."""
+    _, offsets, data = text.buffers()
+    if not data:
+        return np.zeros(len(text), np.uint8)
+    ends = np.frombuffer(offsets, np.int32)[text.offset : text.offset + len(text) + 1]
+    found = np.frombuffer(data, np.uint8).take(ends[1:] - 1 if last else ends[:-1], mode="clip")
+    return np.maximum(found, 1) * (ends[1:] > ends[:-1])
+
+
 def raw_bytes(text: pa.Array) -> memoryview:
     """The cells of a string array end to end, without copying."""
     _, offsets, data = text.buffers()

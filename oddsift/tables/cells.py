@@ -22,7 +22,6 @@ NO_VALUE = frozenset(
 )
 _NO_VALUE_ARRAY = strings(sorted(NO_VALUE))
 _PADDING = " \t\r\n\0\u00a0\u202f\u200b\ufeff\u3000"
-_FEW_CELLS = 64
 
 
 def is_text(cells: Cells) -> bool:
@@ -72,19 +71,21 @@ def share_matching(text: pa.Array, pattern: str) -> float:
     return float(pc.mean(pc.match_substring_regex(text, pattern)).as_py() or 0)
 
 
+def as_category(text: str) -> str:
+    """What `encode` makes of one cell."""
+    return unicodedata.normalize("NFC", text.strip(_PADDING))
+
+
 def encode(cells: Cells) -> tuple[np.ndarray, tuple[str, ...]]:
     """Codes (-1 for empty) and categories in order of first appearance, ignoring padding."""
-    if len(cells) <= _FEW_CELLS:
-        # The same in Python, for the rows of a stream: each call to Arrow takes microseconds.
-        texts = [
-            unicodedata.normalize("NFC", t.strip(_PADDING)) for t in as_text(cells).to_pylist()
-        ]
-        seen = {text: at for at, text in enumerate(dict.fromkeys(filter(None, texts)))}
-        return np.array([seen.get(text, -1) for text in texts], np.int32), tuple(seen)
-    written = pc.dictionary_encode(as_text(cells).combine_chunks())
-    values = trimmed(written.dictionary)
+    if not len(cells):
+        return np.empty(0, np.int32), ()
+    # The chunks share one dictionary.
+    written = pc.dictionary_encode(as_text(cells)).chunks
+    values = trimmed(written[-1].dictionary)
     if not pc.all(pc.string_is_ascii(values)).as_py():
         values = pc.utf8_normalize(values, "NFC")
     merged = pc.dictionary_encode(null_if_empty(values))
-    codes = to_numpy(merged.indices, -1)[to_numpy(written.indices)]
+    places = to_numpy(merged.indices, -1)
+    codes = np.concatenate([places.take(to_numpy(chunk.indices)) for chunk in written])
     return codes, tuple(merged.dictionary.to_pylist())

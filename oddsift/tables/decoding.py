@@ -3,7 +3,8 @@
 import codecs
 import re
 
-import charset_normalizer
+import numpy as np
+import pyarrow as pa
 
 from oddsift.errors import InputError
 
@@ -18,25 +19,36 @@ NOT_TEXT = (
 )
 
 
-def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
+def as_utf8(data: memoryview, encoding: str | None) -> tuple[memoryview, list[str]]:
     """`data` in UTF-8 with no byte-order mark, and a note if its code page was a guess."""
+    notes = []
     if encoding:
         try:
-            return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), []
+            data = memoryview(str(data, encoding).encode())
         except UnicodeError:
             raise InputError(
                 f"Part of the file is not {encoding} text. Set another encoding, or save the "
                 "file again as UTF-8."
             ) from None
-    best = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=10).best()
-    if best is None:
-        raise InputError(NOT_TEXT)
-    if best.encoding == "utf_8":
-        return data.removeprefix(codecs.BOM_UTF8), []
-    text, notes = str(best), []
-    if best.encoding.startswith("cp") and (word := re.search(r"\w{0,9}[^\0-\x7f]+\w*", text)):
-        notes.append(
-            f"The file is not UTF-8 and was read as {best.encoding}. "
-            f"If {wording.quoted(word[0])} looks garbled, set the encoding."
-        )
-    return text.encode(), notes
+    elif not _is_utf8(data):
+        from charset_normalizer import from_bytes
+
+        if (best := from_bytes(bytes(data), cp_isolation=_ENCODINGS, threshold=10).best()) is None:
+            raise InputError(NOT_TEXT)
+        data = memoryview(str(best).encode())
+        if best.encoding.startswith("cp") and (odd := re.search(r"[^\0-\x7f]+\w*", str(best))):
+            notes.append(
+                f"The file is not UTF-8 and was read as {best.encoding}. "
+                f"If {wording.quoted(odd[0])} looks garbled, set the encoding."
+            )
+    return data[3:] if data[:3] == codecs.BOM_UTF8 else data, notes
+
+
+def _is_utf8(data: memoryview) -> bool:
+    """Arrow checks in place, where decoding would copy the file. UTF-16 starts with a NUL."""
+    buffers = [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)]
+    try:
+        pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return 0 not in data[:4]

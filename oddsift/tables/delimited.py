@@ -8,7 +8,6 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv as arrow_csv
 
 from oddsift.detectors import report_progress
 from oddsift.errors import InputError
@@ -20,8 +19,8 @@ from .decoding import NOT_TEXT, as_utf8
 from .grids import unique_names
 from .inference import Sheet
 from .layout import NO_SEPARATOR, Layout, find_layout
-from .limits import check_shape
 from .options import TextOptions
+from .splitting import Ragged, open_quote, split_cells
 from .tidying import is_total, tidy
 
 _HEAD = 2**20
@@ -30,7 +29,7 @@ _REMARK = r"#(?!\d|[A-Z/]+[!?]|N/A)|//|```|\(\d+ rows?"
 _CUT_SHORT = "Save or download the file again, or delete that row."
 
 
-def read_delimited(data: bytes, options: TextOptions) -> Sheet:
+def read_delimited(data: memoryview, options: TextOptions) -> Sheet:
     data, decoded = as_utf8(data, options.encoding)
     file = _text(data)
     head = file.read(_HEAD) + file.readline(_BLOCK)
@@ -42,8 +41,8 @@ def read_delimited(data: bytes, options: TextOptions) -> Sheet:
     return Sheet(grid, notes, layout.separator, named=any(layout.names))
 
 
-def _text(data: bytes, newline: str | None = None) -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline=newline)
+def _text(data: memoryview, newline: str | None = None) -> io.TextIOWrapper:
+    return io.TextIOWrapper(pa.BufferReader(data), encoding="utf-8", newline=newline)
 
 
 def _check_is_table(head: str) -> None:
@@ -58,42 +57,18 @@ def _check_is_table(head: str) -> None:
         raise InputError("It holds JSON, not delimited text. Give it the ending .jsonl or .json.")
 
 
-def _read_cells(data: bytes, layout: Layout) -> tuple[pa.Table, list[str]]:
-    names = unique_names(layout.names)
-    schema = pa.schema([(name, pa.string()) for name in names])
-    ragged: dict[int, str] = {}
-
-    def set_aside(row: arrow_csv.InvalidRow) -> str:
-        ragged[row.number - 1] = row.text
-        return "skip"
-
+def _read_cells(data: memoryview, layout: Layout) -> tuple[pa.Table, list[str]]:
     lines = _text(data, newline="")
     start = sum(len(line.encode()) for line in islice(lines, layout.lines_before_data))
-    body = _without_padding(lines, layout.separator) if layout.padded else memoryview(data)[start:]
-    batches, count = [], 0
-    # Wide tables take larger blocks, or every column would be in hundreds of tiny pieces.
-    block = max(_BLOCK, len(names) * 2**14)
-    try:
-        for batch in arrow_csv.open_csv(
-            pa.BufferReader(body),
-            arrow_csv.ReadOptions(column_names=names, block_size=block, use_threads=False),
-            arrow_csv.ParseOptions(
-                delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=set_aside
-            ),
-            arrow_csv.ConvertOptions(column_types=schema, check_utf8=False),
-        ):
-            batches.append(batch)
-            count += len(batch)
-            check_shape(count + len(ragged), len(names))
-            report_progress(0.6 * min(1, len(batches) * block / len(body)))
-    except pa.ArrowInvalid as error:
-        if "straddl" in str(error):
-            raise _open_quote(count) from error
-        if "Empty CSV" not in str(error):
-            raise InputError(f"The file is not delimited text: {error}") from error
-    ending = data[-1024:].decode(errors="ignore")
-    grid, notes = _with_ragged(pa.Table.from_batches(batches, schema), ragged, layout, ending)
-    _check_quotes(grid, layout.separator, ending)
+    body = _without_padding(lines, layout.separator) if layout.padded else data[start:]
+    grid, ragged, has_quotes = split_cells(body, unique_names(layout.names), layout.separator)
+    ending = str(data[-1024:], "utf-8", "ignore")
+    grid, notes = _with_ragged(grid, ragged, layout, ending)
+    if has_quotes:
+        _check_quotes(grid, layout.separator, ending)
+    lone_blank = len(grid) > 10 and ending.endswith(layout.separator)
+    if lone_blank and pc.sum(is_empty(grid.column(-1))).as_py() == 1:
+        raise InputError(f"The file looks truncated: its last row has no last cell. {_CUT_SHORT}")
     return grid, notes
 
 
@@ -112,13 +87,13 @@ def _without_padding(lines: io.TextIOWrapper, separator: str) -> memoryview:
             writer.writerows(rows)
             report_progress(0)
     except csv.Error as error:
-        raise _open_quote(reader.line_num) from error
+        raise open_quote(reader.line_num) from error
     plain.detach()
     return buffer.getbuffer()
 
 
 def _with_ragged(
-    grid: pa.Table, ragged: dict[int, str], layout: Layout, ending: str
+    grid: pa.Table, ragged: Ragged, layout: Layout, ending: str
 ) -> tuple[pa.Table, list[str]]:
     """Put back the rows that have too few or too many cells, or say why they cannot be used."""
     width, last = grid.num_columns, len(grid) + len(ragged) - 1
@@ -131,7 +106,7 @@ def _with_ragged(
         try:
             cells = next(csv.reader(io.StringIO(text, newline=""), delimiter=layout.separator), [])
         except csv.Error:
-            raise _open_quote(position) from None
+            raise open_quote(position) from None
         if not text.strip(" \t\0\x1a" + layout.separator):
             continue
         # Words after a gap at the end, such as "Source: ...".
@@ -146,7 +121,7 @@ def _with_ragged(
                 f"{layout.separator!r}, give every column a name, or set another separator."
             )
         if len(cells) < width and text.count('"') % 2 and "\n" in text.strip():
-            raise _open_quote(position)
+            raise open_quote(position)
         named_width = width - (any(layout.names) and not layout.names[-1])
         if len(cells) < named_width and not is_total(cells):
             # Some programs leave out empty cells at the end of a row, but then not only once.
@@ -163,7 +138,7 @@ def _with_ragged(
     if kept:
         columns = [strings(cells) for cells in zip(*kept.values(), strict=True)]
         regular = np.delete(np.arange(last + 1), list(ragged))
-        order = np.argsort(np.concatenate([regular, list(kept)]))
+        order = np.argsort(np.concatenate([regular, list(kept)]), kind="stable")
         grid = pa.concat_tables([grid, pa.table(columns, schema=grid.schema)]).take(
             from_numpy(order)
         )
@@ -174,34 +149,29 @@ def _check_quotes(grid: pa.Table, separator: str, ending: str) -> None:
     """Arrow lets an open quote swallow the rows after it, or the end of the file, unremarked."""
     if not len(grid):
         return
-    final = grid.column(-1)
-    cell = final[-1].as_py()
+    cell = grid.column(-1)[-1].as_py()
     unclosed = '"' + cell.replace('"', '""')
     if cell and (ending.endswith(separator + unclosed) or _ends_open(cell, ending)):
-        raise _open_quote(len(grid) - 1)
-    if ending.endswith(separator) and len(grid) > 10 and pc.sum(is_empty(final)).as_py() == 1:
-        raise InputError(f"The file looks truncated: its last row has no last cell. {_CUT_SHORT}")
+        raise open_quote(len(grid) - 1)
     if separator in (NO_SEPARATOR, " "):
         return
     mark, gaps = re.escape(separator), min(grid.num_columns - 1, 500)
     whole_row = rf"\n(?:[^{mark}\n]*{mark}\S?){{{gaps}}}[^\n]*\n"
     for cells in grid.columns if gaps > 1 else ():
         # Looking for a line break in the raw bytes is far quicker than the pattern.
-        if any(b"\n" in bytes(raw_bytes(chunk)) for chunk in cells.chunks if len(chunk)):
+        if any(map(_has_line_break, cells.chunks)):
             swallowing = pc.and_(
                 pc.match_substring_regex(cells, whole_row),
                 pc.invert(pc.match_substring(cells, separator + " ")),
             )
             if len(rows := np.flatnonzero(to_numpy(swallowing))):
-                raise _open_quote(int(rows[0]))
+                raise open_quote(int(rows[0]))
+
+
+def _has_line_break(text: pa.Array) -> bool:
+    letters = np.frombuffer(raw_bytes(text), np.uint8)
+    return bool(letters.min(initial=255) <= 10 and 10 in letters)
 
 
 def _ends_open(cell: str, ending: str) -> bool:
     return "\n" in cell and not ending.rstrip().endswith('"') and ending.endswith(cell[-20:])
-
-
-def _open_quote(position: int) -> InputError:
-    return InputError(
-        f"A quote opens in or soon after row {position + 1:,} and does not close there, so the "
-        "file is truncated or the quote is a stray one. Save the file again, or remove the quote."
-    )

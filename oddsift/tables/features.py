@@ -11,10 +11,13 @@ from .rarity import Rarity
 from .role import Role
 from .scaling import Scale, fit_scale
 from .table import Table
+from .threads import each
 
 # With blanks in more columns than this, a feature for each would drown the values themselves.
 _MOST_BLANK_FEATURES = 3
 _BLOCK_CELLS = 2**17
+_BLOCK_ROWS = 2**15
+_FEW_ROWS = 64
 # A stream has outgrown its preparation when a column's spread has changed by this factor, or when
 # this share of its rows is out of range, newly blank or of a new category.
 _SPREAD_FACTOR = 8.0
@@ -53,7 +56,8 @@ class Preparation:
             raise InputError("The table has no rows.")
         scale, notes = fit_scale(table.numbers, names)
         blank_columns, weights, blank_sources, blank_notes = _fit_blanks(table, scale)
-        rarities = tuple(Rarity.fit(table.column(name)) for name in categories)
+        worded = [table.column(name) for name in categories]
+        rarities = tuple(each(Rarity.fit, worded, len(table) * len(worded)))
         constant = [name for name, varied in zip(names, scale.varied, strict=True) if not varied]
         constant += [rarity.name for rarity in rarities if len(rarity.categories) == 1]
         if len(constant) == len(names) + len(categories) and not (notes or blank_notes):
@@ -69,19 +73,28 @@ class Preparation:
     def transform(self, table: Table) -> np.ndarray:
         """Finite, C-contiguous float32 (n, d). Columns are found by name; absent ones are blank."""
         numbers = self._numbers(table)
-        features = np.empty((len(table), len(self.sources)), np.float32)
-        width, first_rarity = numbers.shape[1], len(self.sources) - len(self.rarities)
-        step = _BLOCK_CELLS // max(width, 1)
-        for start in range(0, len(table) if width else 0, step):
-            values, block = numbers[start : start + step], features[start : start + step]
-            block[:, :width] = self.scale.apply(values)
-            if first_rarity > width:
-                blank = self.scale.missing(values)[:, self.blank_columns]
-                block[:, width:first_rarity] = blank @ self.blank_weights
-        for at, rarity in enumerate(self.rarities, first_rarity):
-            present = rarity.name in table.schema.positions
-            features[:, at] = rarity.apply(table.column(rarity.name)) if present else 0
+        n_rows, width = numbers.shape
+        features = np.empty((n_rows, len(self.sources)), np.float32)
+        if (step := _BLOCK_CELLS // max(width, 1)) >= n_rows:
+            self._fill(numbers, features)
+        else:
+            blocks = [slice(start, start + step) for start in range(0, n_rows, step)]
+            each(lambda rows: self._fill(numbers[rows], features[rows]), blocks, numbers.size)
+        for at, rarity in enumerate(self.rarities, len(self.sources) - len(self.rarities)):
+            if rarity.name in table.schema.positions:
+                features[:, at] = rarity.apply(table.column(rarity.name), n_rows <= _FEW_ROWS)
+            else:
+                features[:, at] = 0
         return features
+
+    def _fill(self, values: np.ndarray, features: np.ndarray) -> None:
+        width = values.shape[1]
+        features[:, :width] = self.scale.apply(values)
+        if len(self.blank_columns):
+            blank = self.scale.missing(values[:, self.blank_columns], self.blank_columns)
+            features[:, width : width + self.blank_weights.shape[1]] = np.einsum(
+                "ji,jk->ki", blank.T.astype(np.float64), self.blank_weights
+            ).T
 
     def outgrown(self, table: Table) -> bool:
         """Whether a stream's current window is so unlike the fitted rows that it needs a refit."""
@@ -103,7 +116,7 @@ class Preparation:
     def _scale_drifted(self, numbers: np.ndarray, blank: np.ndarray) -> bool:
         scale = self.scale
         scaled = scale.apply(numbers)
-        ordinary = np.isfinite(numbers) & ~scale.missing(numbers)
+        ordinary = np.isfinite(numbers) & ~scale.missing(numbers, slice(None))
         scaled[~ordinary] = 0
         if (np.abs(scaled[:, scale.varied == 0]) > 1e-9).any():
             return True
@@ -130,37 +143,46 @@ class Preparation:
 
 def _fit_blanks(table: Table, scale: Scale) -> tuple[np.ndarray, np.ndarray, list[str], list[str]]:
     """The columns with blanks or codes for them, their weights, the features' sources, notes."""
-    blank = scale.missing(table.numbers)
-    counts = blank.sum(axis=0)
+    numbers, names = table.numbers, table.schema.number_names
+    gaps = each(
+        lambda at: np.flatnonzero(scale.missing(numbers[:, at], at)),
+        range(len(names)),
+        numbers.size,
+    )
+    counts = np.array([len(rows) for rows in gaps], np.intp)
     columns = np.flatnonzero(counts)
-    names = [table.schema.number_names[at] for at in columns]
     notes = [
-        f"{wording.quoted(name)} has no number in {wording.rows(rows)}. "
+        f"{wording.quoted(names[at])} has no number in {wording.rows(rows)}. "
         "Its median stands in, and the rarer a blank is, the odder it counts."
-        for name, at in zip(names, columns, strict=True)
-        if len(rows := np.flatnonzero(np.isnan(table.numbers[:, at])))
+        for at in columns
+        if len(rows := gaps[at][np.isnan(numbers[gaps[at], at])])
     ]
     # A blank weighs its surprise in nats, plus one so that common blanks still show.
     weights = 1 + np.log(len(table) / counts[columns])
     if len(columns) <= _MOST_BLANK_FEATURES:
-        return columns, np.diag(weights), names, notes
-    weights /= max(1.0, float(np.std(blank[:_BLOCK_CELLS, columns] @ weights)))
-    return columns, weights[:, None], [names[counts[columns].argmax()]], wording.first_few(notes)
+        return columns, np.diag(weights), [names[at] for at in columns], notes
+    pooled = np.zeros(len(table))
+    for at, weight in zip(columns, weights, strict=True):
+        pooled[gaps[at]] += weight
+    weights /= max(1.0, float(pooled.std()))
+    return columns, weights[:, None], [names[counts.argmax()]], wording.first_few(notes)
 
 
 def _repeats(table: Table, categories: list[str]) -> list[str]:
     """A note on rows whose numbers and categories all equal those of an earlier row."""
     hashes = np.zeros(len(table), np.uint64)
     columns = [*table.numbers.T, *(table.column(name).codes for name in categories)]
-    for at, values in enumerate(columns):
-        hashes ^= (values + 0.0).view(np.uint64)
-        hashes ^= hashes >> np.uint64(32)
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-        if at in (1, len(columns) - 1):
-            ordered = np.sort(hashes)
-            if not (repeats := int((ordered[1:] == ordered[:-1]).sum())):
-                break
-    if not repeats:
+
+    def mix(start: int) -> None:
+        block = hashes[start : start + _BLOCK_ROWS]
+        for values in columns:
+            block ^= (values[start : start + _BLOCK_ROWS] + 0.0).view(np.uint64)
+            block ^= block >> np.uint64(32)
+            block *= np.uint64(0x9E3779B97F4A7C15)
+
+    each(mix, range(0, len(table), _BLOCK_ROWS), len(table) * len(columns))
+    hashes.sort()
+    if not (repeats := np.count_nonzero(hashes[1:] == hashes[:-1])):
         return []
     return [
         f"Repeated rows: {repeats:,} of {len(table):,} have the same numbers and categories as "

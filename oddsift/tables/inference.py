@@ -6,16 +6,13 @@ dropping a real measurement is a worse mistake than keeping an ID.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oddsift.detectors import report_progress
-
 from . import naming, wording
-from .cells import is_text, null_if_empty, share_matching, spread_sample, trimmed
+from .cells import Cells, is_text, null_if_empty, share_matching, spread_sample, trimmed
 from .column import Column, Field, unread_rows
 from .known_label import settle_label
 from .options import TextOptions
@@ -23,9 +20,11 @@ from .role import Role
 from .schema import Schema
 from .spelling import sample_of, spell_fields
 from .table import Table
+from .threads import each
 
 # With fewer rows than this, all values being different says nothing.
 _ENOUGH_ROWS = 20
+_MANY_CELLS = 50_000
 _MOST_NUMBERED_CATEGORIES = 100
 
 
@@ -49,34 +48,44 @@ def infer_table(sheet: Sheet, options: TextOptions | None = None, complete: bool
     fields = [replace(f, decimal=".") if f.name in sheet.pointed else f for f in fields]
     calendar = naming.calendar_parts(grid.column_names)
     names = set(grid.column_names)
-    # Left untouched, the pages of columns that turn out not to be features cost no memory.
-    numbers = np.empty((len(grid), sum(f.role is Role.NUMBER for f in fields)), order="F")
-    filled = 0
-    unread = []
-    for position in range(len(fields)):
-        if grid.num_rows > 10_000:
-            report_progress(0.6 + 0.4 * position / len(fields))
-        column = Column(fields[position], partial(grid.column, position))
-        field = column.field
+    slots = [at for at, field in enumerate(fields) if field.role is Role.NUMBER]
+    numbers = np.empty((len(grid), len(slots)), order="F")
+    homes = dict(zip(slots, numbers.T, strict=True))
+
+    def settle(position: int) -> tuple[Field, list[str]]:
+        field = fields[position]
+        parsed = field.parse(grid.column(position), homes[position]) if position in homes else None
+        column = Column(field, grid, position, parsed)
         if field.role is Role.NUMBER:
             field = _number_field(column, position == 0, field.name in calendar, complete)
         elif field.role is Role.CATEGORY:
             field = _word_field(column)
         if naming.names_result(field.name):
-            field = _doubted(
-                field, Role.IGNORE, "is the result of an earlier run, so it is ignored"
-            )
+            reason = "is the result of an earlier run"
+            field = _doubted(field, Role.IGNORE, f"{reason}, so it is ignored")
         elif source := naming.reviewed_source(field.name, names):
             reason = f"looks like a correction or a verdict on {wording.quoted(source)}"
             field = _doubted(field, Role.IGNORE, f"{reason}, so it is ignored")
-        if field.role is Role.NUMBER:
-            numbers[:, filled] = column.parsed
-            filled += 1
-            unread += _unread(column)
-        fields[position] = field
-    table = settle_label(Table(Schema(tuple(fields)), grid, numbers[:, :filled]), sheet.named)
+        return field, _unread(column) if field.role is Role.NUMBER else []
+
+    settled = each(settle, range(len(fields)), len(grid) * len(fields))
+    schema = Schema(tuple(field for field, _ in settled))
+    kept = [at for at, position in enumerate(slots) if schema.fields[position].role is Role.NUMBER]
+    table = settle_label(Table(schema, grid, _closed_up(numbers, kept)), sheet.named)
+    unread = [note for _, notes in settled for note in notes]
     doubts = [field.doubt for field in table.schema.fields if field.doubt]
-    return table.with_notes([*sheet.notes, *wording.first_few(unread), *wording.first_few(doubts)])
+    doubts = [doubt for doubt in doubts if doubt not in table.notes]
+    notes = [*sheet.notes, *wording.first_few(unread), *wording.first_few(doubts), *table.notes]
+    return table.with_notes(notes)
+
+
+def _closed_up(numbers: np.ndarray, kept: list[int]) -> np.ndarray:
+    """These columns, moved together in place."""
+    first = kept[0] if kept else 0
+    for to, at in enumerate(kept, first):
+        if to != at:
+            numbers[:, to] = numbers[:, at]
+    return numbers[:, first : first + len(kept)]
 
 
 def _doubted(field: Field, role: Role, reason: str) -> Field:
@@ -86,13 +95,11 @@ def _doubted(field: Field, role: Role, reason: str) -> Field:
 def _number_field(column: Column, first: bool, in_calendar: bool, complete: bool) -> Field:
     field, name = column.field, column.name
     values = column.parsed
-    finite = np.isfinite(values)
-    values = values if finite.all() else values[finite]
-    if not len(values):
+    if np.isnan(values[:1]).all() and not np.isfinite(values).any():
         return _doubted(field, Role.IGNORE, "has no values") if complete else field
-    if in_calendar or (naming.names_time(name) and _is_clock(name, values)):
+    if in_calendar or (naming.names_time(name) and _is_clock(name, values[np.isfinite(values)])):
         return replace(field, role=Role.TIME)
-    if (values[:100] % 1).any() or (values % 1).any():
+    if (np.floor(values[:100]) < values[:100]).any() or (np.floor(values) < values).any():
         return field
     if naming.names_id(name):
         # Long IDs differ in digits that a float does not hold.
@@ -101,7 +108,7 @@ def _number_field(column: Column, first: bool, in_calendar: bool, complete: bool
         return replace(field, role=Role.CATEGORY if few else Role.ID)
     # A later column could be a measurement that happens to rise by one; it takes more rows.
     may_count = len(values) >= 5 if first else len(values) >= _ENOUGH_ROWS and values[0] in (0, 1)
-    if may_count and (np.diff(values) == 1).all():
+    if may_count and values[-1] - values[0] == len(values) - 1 and (np.diff(values) == 1).all():
         return replace(field, role=Role.ID)
     if naming.names_code(name):
         return _word_field(column)
@@ -113,6 +120,8 @@ def _number_field(column: Column, first: bool, in_calendar: bool, complete: bool
 
 def _is_clock(name: str, values: np.ndarray) -> bool:
     """Whether numbers tell when, as opposed to how long."""
+    if not len(values):
+        return False
     least, most = values.min(), values.max()
     words = naming.words(name)
     if any(3e8 * unit < least and most < 4.2e9 * unit for unit in (1, 1e3, 1e6, 1e9)):
@@ -142,14 +151,20 @@ def _word_field(column: Column) -> Field:
         if distinct > len(sample) / 2:
             role = Role.ID
     elif len(sample) >= _ENOUGH_ROWS and distinct > len(sample) / 2:
-        # Only the whole column can tell thousands of categories from IDs.
-        used = pc.count(null_if_empty(trimmed(column.cells))).as_py()
-        share = pc.count_distinct(column.cells).as_py() / used
+        # It takes many cells to tell thousands of categories from IDs.
+        share = _distinct_share(spread_sample(column.cells, _MANY_CELLS))
+        if share > 0.5 and len(column.cells) > _MANY_CELLS:
+            share = _distinct_share(column.cells)
         if share > 0.5 and share_matching(sample, r"\S\s+\S+\s+\S") > 0.5:
             role = Role.TEXT
         elif share > 0.9:
             role = Role.TEXT if share_matching(sample, r"\s") > 0.5 else Role.ID
     return replace(column.field, role=role)
+
+
+def _distinct_share(cells: Cells) -> float:
+    used = pc.count(null_if_empty(trimmed(cells))).as_py()
+    return float(pc.count_distinct(cells).as_py() / max(used, 1))
 
 
 def _unread(column: Column) -> list[str]:

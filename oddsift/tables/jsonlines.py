@@ -24,8 +24,9 @@ _BATCH = 20_000
 _EXPECTED = 'Give one record on each line, such as {"amount": 12.5}, or one list of them.'
 
 
-def read_json(data: bytes, options: TextOptions) -> Sheet:
-    data, notes = as_utf8(data, options.encoding)
+def read_json(content: memoryview, options: TextOptions) -> Sheet:
+    content, notes = as_utf8(content, options.encoding)
+    data = bytes(content)
     records = _listed(data) if re.match(rb"\s*\[\s*[{\]]", data) else _lines(data)
     keys: dict[str, None] = {}
     parts: list[pa.Table] = []
@@ -54,7 +55,7 @@ def _lines(data: bytes) -> Iterator[dict[str, Any]]:
     file = io.TextIOWrapper(source, encoding="utf-8")
     for number, line in enumerate(file, 1):
         if number % _BATCH == 0:
-            report_progress(0.6 * source.tell() / len(data))
+            report_progress(source.tell() / len(data))
         if not line.isspace():
             record = _parsed(line.rstrip(), number, last=not line.endswith("\n"))
             yield record if type(record) is dict else _record(record, f"Line {number:,}")

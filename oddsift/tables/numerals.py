@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .bridge import NO_TEXT, from_numpy, to_numpy
+from .bridge import NO_TEXT, edge_bytes, from_numpy, to_numpy
 from .cells import Cells, is_text, share_matching, without_blanks
 
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|kr\\.?|zł|Kč"
@@ -23,15 +23,42 @@ def _spelling(decimal: str) -> str:
 _SPELLING = {decimal: _spelling(decimal) for decimal in ".,"}
 
 
-def parse_numbers(cells: Cells, decimal: str = ".", unit: str = "") -> np.ndarray:
+def parse_numbers(
+    cells: Cells, decimal: str = ".", unit: str = "", out: np.ndarray | None = None
+) -> np.ndarray:
     """float64 values, NaN where a cell holds none. `decimal` settles cells such as 1,234."""
-    if pa.types.is_temporal(cells.type):
-        return np.full(len(cells), np.nan)
+    values = np.empty(len(cells)) if out is None else out
     if not is_text(cells):
-        return _floats(cells)
+        values[:] = np.nan if pa.types.is_temporal(cells.type) else _floats(cells)
+        return values
     # Chunk by chunk, so that one odd cell sends only its neighbours down the slow path.
-    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
-    return np.concatenate([np.empty(0), *(_parse(chunk, decimal, unit) for chunk in chunks)])
+    start, clean = 0, decimal == "."
+    for chunk in cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]:
+        parsed = plain_numbers(chunk) if clean else None
+        if parsed is None:
+            clean = False
+            parsed = _with_gaps(chunk, unit) if decimal == "." else None
+        values[start : start + len(chunk)] = (
+            _parse(chunk, decimal, unit) if parsed is None else parsed
+        )
+        start += len(chunk)
+    return values
+
+
+def _with_gaps(text: pa.Array, unit: str) -> np.ndarray | None:
+    """The values, if the cells that end in a digit are plain: only the others are read slowly."""
+    if text.offset or text.null_count or text.type != pa.string():
+        return None
+    last = edge_bytes(text, last=True)
+    plain = last - ord("0") < 10
+    valid = pa.py_buffer(np.packbits(plain, bitorder="little"))
+    values = plain_numbers(
+        pa.Array.from_buffers(text.type, len(text), [valid, *text.buffers()[1:]])
+    )
+    if values is not None and len(others := np.flatnonzero((last > 0) & ~plain)):
+        values = values.copy()
+        values[others] = _parse(text.take(from_numpy(others)), ".", unit)
+    return values
 
 
 def plain_numbers(text: pa.Array) -> np.ndarray | None:
@@ -49,8 +76,6 @@ def _floats(cells: Cells) -> np.ndarray:
 
 
 def _parse(text: pa.Array, decimal: str, unit: str) -> np.ndarray:
-    if decimal == "." and (values := plain_numbers(text)) is not None:
-        return values
     text = without_blanks(text)
     if decimal == "." or not pc.any(pc.match_substring(text, ".")).as_py():
         pointed = text if decimal == "." else pc.replace_substring(text, ",", ".")
@@ -87,6 +112,9 @@ def _read(text: pa.Array, decimal: str) -> np.ndarray:
 
 def common_unit(sample: pa.Array) -> str:
     """The unit that follows nearly every number, as in '12 kg', or ''."""
+    if share_matching(sample, r"^[-+]?[\d.,]*\d\s?[^\d.,]+$") <= 0.6:
+        # Spares the pattern below, whose classes of letters are slow to compile.
+        return ""
     found = pc.extract_regex(sample, r"^[-+]?[\d.,]*\d\s?(?P<unit>[\pL°℃][\pL°/²³]{0,7})$")
     counts = pc.value_counts(found.drop_null().field("unit")).to_pylist()
     return next((c["values"] for c in counts if c["counts"] > 0.6 * len(sample)), "")

@@ -57,8 +57,11 @@ class Rarity:
     def _lookup(self) -> dict[str, float]:
         return dict(zip(self.categories, self.values.tolist(), strict=True))
 
-    def apply(self, column: Column) -> np.ndarray:
+    def apply(self, column: Column, few: bool = False) -> np.ndarray:
         """The feature for these rows, (n,). A blank where none was seen is neutral."""
         known = self._lookup
+        if few:
+            words = column.few_words()
+            return np.array([known.get(word, self.unseen if word else 0.0) for word in words])
         values = [known.get(category, self.unseen) for category in column.categories]
-        return np.array([*values, known.get("", 0.0)])[column.codes]
+        return np.array([*values, known.get("", 0.0)], np.float32).take(column.codes)

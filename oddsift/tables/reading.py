@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from mmap import ACCESS_READ, mmap
 from os import PathLike
 from pathlib import Path
 
+from oddsift.detectors import report_progress
 from oddsift.errors import InputError
 
 from .arrays import read_mat, read_npy, read_npz
@@ -19,6 +21,7 @@ from .table import Table
 from .unpacking import unpacked
 from .workbooks import list_sheets, read_workbook
 
+_MAPPED = 2**25
 # These formats leave nothing open. A name that no format claims is taken for delimited text.
 _TYPED: dict[str, Callable[[bytes], Sheet | Table]] = {
     ".mat": read_mat,
@@ -56,6 +59,7 @@ def read_table(
     with _naming(name):
         # The file's bytes are freed when `_read` returns, before numbers take their room.
         found = _read(Path(path), name, options)
+        report_progress(0, "Reading the columns")
         table = infer_table(found, options) if isinstance(found, Sheet) else found
         if len(table) < fewest_rows:
             raise InputError(
@@ -86,7 +90,7 @@ def sheet_names(path: str | PathLike[str], name: str | None = None) -> list[str]
         return []
     with _naming(name):
         data, suffix = _content(Path(path), name)
-        return list_sheets(data) if suffix in WORKBOOKS else []
+        return list_sheets(bytes(data)) if suffix in WORKBOOKS else []
 
 
 @contextmanager
@@ -103,14 +107,19 @@ def _suffix(name: str) -> str:
     return Path(name).suffix.lower()
 
 
-def _content(path: Path, name: str) -> tuple[bytes, str]:
+def _content(path: Path, name: str) -> tuple[memoryview, str]:
     """The file's bytes, unpacked, and the suffix that gives their format."""
-    check_size(path.stat().st_size)
+    size = path.stat().st_size
+    check_size(size)
     if not (path.is_file() or path.is_dir()):
         raise InputError("It is a pipe or a device. Save it to a file, or use `oddsift stream`.")
-    data = path.read_bytes()
-    if data:
-        data, name = unpacked(data, name)
+    with path.open("rb") as file:
+        # Copying a large file into fresh memory takes half as long as parsing it.
+        large = size > _MAPPED
+        data = memoryview(mmap(file.fileno(), 0, access=ACCESS_READ) if large else file.read())
+    if data and _suffix(name) in ARCHIVES:
+        content, name = unpacked(bytes(data), name)
+        data = memoryview(content)
     if not data:
         raise InputError("The file is empty.")
     return data, _suffix(name)
@@ -118,10 +127,10 @@ def _content(path: Path, name: str) -> tuple[bytes, str]:
 
 def _read(path: Path, name: str, options: TextOptions) -> Sheet | Table:
     data, suffix = _content(path, name)
-    if suffix in WORKBOOKS:
-        return read_workbook(data, options)
-    if options.sheet:
+    if options.sheet and suffix not in WORKBOOKS:
         raise InputError("Only a workbook has sheets. Leave the sheet unset.")
-    if suffix in _TYPED:
-        return _TYPED[suffix](data)
-    return (read_json if suffix in JSON else read_delimited)(data, options)
+    if suffix not in (*WORKBOOKS, *_TYPED):
+        return (read_json if suffix in JSON else read_delimited)(data, options)
+    content = bytes(data)
+    del data
+    return read_workbook(content, options) if suffix in WORKBOOKS else _TYPED[suffix](content)

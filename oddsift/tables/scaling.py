@@ -11,6 +11,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from . import wording
+from .threads import each
 
 # Far enough from float64's end that the difference of two values cannot overflow.
 _HUGE = 1e300
@@ -27,7 +28,7 @@ _CODES = frozenset(
     for digits in range(2, 11)
     for short in (1, 0.1, 0.01)
 ) | {-32768.0, 32767.0, 65535.0, -2147483648.0, 2147483647.0, 4294967295.0}
-_MOST_SAMPLED = 100_000
+_MOST_SAMPLED = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,26 +48,34 @@ class Scale:
     # 1 if the column varied, 0 if it was constant.
     varied: np.ndarray
 
-    def missing(self, values: np.ndarray) -> np.ndarray:
-        """Which of (n, k) values are blank or a code for "no reading"."""
-        return np.isnan(values) | (values == self.low_code) | (values == self.high_code)
+    def missing(self, values: np.ndarray, columns: np.ndarray | slice | int) -> np.ndarray:
+        """Which `values` of these columns are blank or a code for "no reading"."""
+        blank = np.isnan(values)
+        for code in (self.low_code[columns], self.high_code[columns]):
+            if np.count_nonzero(code == code):
+                blank |= values == code
+        return blank
 
+    @np.errstate(over="ignore")
     def apply(self, values: np.ndarray) -> np.ndarray:
         """Scale (n, k) values; a blank goes to the centre."""
-        with np.errstate(over="ignore"):
-            scaled = values - self.center
-            scaled /= self.spread
+        scaled = values - self.center
+        scaled /= self.spread
         inside = scaled >= self.low
         inside &= scaled <= self.high
+        if np.count_nonzero(inside) == inside.size:
+            return scaled
+        blank = np.isnan(scaled)
+        np.copyto(scaled, 0, where=blank)
+        inside |= blank
         if inside.all():
             return scaled
-        rows, columns = np.nonzero(~inside)
+        columns, rows = np.divmod(np.flatnonzero(~inside.T), len(inside))
         at = Scale(*(getattr(self, part.name)[columns] for part in fields(self)))
         odd = values[rows, columns]
         odd = np.where(odd == at.low_code, at.low_stand_in, odd)
         odd = np.where(odd == at.high_code, at.high_stand_in, odd)
-        with np.errstate(over="ignore"):
-            far = np.nan_to_num((odd - at.center) / at.spread, posinf=_HUGE, neginf=-_HUGE)
+        far = np.nan_to_num((odd - at.center) / at.spread, posinf=_HUGE, neginf=-_HUGE)
         fenced = np.clip(far, at.low, at.high)
         past = far - fenced
         drawn_in = _SOFTNESS * np.log1p(np.log1p(np.abs(past) / _SOFTNESS))
@@ -76,41 +85,58 @@ class Scale:
 
 def fit_scale(numbers: np.ndarray, names: tuple[str, ...]) -> tuple[Scale, list[str]]:
     """The scale of each column of (n, k) `numbers`, and notes on codes and wild values."""
-    notes: list[str] = []
-    fitted = [
-        _fit_column(np.ascontiguousarray(values), wording.quoted(name), notes)
-        for name, values in zip(names, numbers.T, strict=True)
-    ]
+    notes: list[list[str]] = [[] for _ in names]
+    sampled: np.ndarray | slice = slice(None)
+    if len(numbers) > _MOST_SAMPLED:
+        sampled = np.sort(np.random.default_rng(0).integers(len(numbers), size=_MOST_SAMPLED))
+
+    def fit(at: int) -> tuple[float, ...]:
+        column = np.ascontiguousarray(numbers[:, at])
+        return _fit_column(column, sampled, wording.quoted(names[at]), notes[at])
+
+    fitted = each(fit, range(len(names)), numbers.size)
     parts = np.array(fitted, dtype=np.float64).reshape(len(names), len(fields(Scale)))
-    return Scale(*np.ascontiguousarray(parts.T)), wording.first_few(notes)
+    said = [note for of_column in notes for note in of_column]
+    return Scale(*np.ascontiguousarray(parts.T)), wording.first_few(said)
 
 
-def _fit_column(column: np.ndarray, name: str, notes: list[str]) -> tuple[float, ...]:
-    usable = np.abs(column) < _HUGE
-    values = column if usable.all() else column[usable]
-    if len(values) < len(column) and len(infinite := np.flatnonzero(np.abs(column) >= _HUGE)):
-        notes.append(f"{name} is infinite in {wording.rows(infinite)}, which counts as extreme.")
-    values, codes = _without_codes(values if len(values) else np.zeros(1))
-    least, most = float(values.min()), float(values.max())
-    sample = values
-    if len(values) > _MOST_SAMPLED:
-        sample = values[np.random.default_rng(0).integers(len(values), size=_MOST_SAMPLED)]
-    sample = np.sort(sample)
+def _fit_column(
+    column: np.ndarray, sampled: np.ndarray | slice, name: str, notes: list[str]
+) -> tuple[float, ...]:
+    # `values` is the column with NaN for whatever is not a measurement.
+    values = column
+    least, most = _ends(values)
+    if max(-least, most) >= _HUGE:
+        infinite = np.abs(column) >= _HUGE
+        rows = wording.rows(np.flatnonzero(infinite))
+        notes.append(f"{name} is infinite in {rows}, which counts as extreme.")
+        values = np.where(infinite, np.nan, column)
+        least, most = _ends(values)
+    codes = _codes(values, least, most)
+    if not np.isnan(codes).all():
+        values = np.where(np.isin(values, codes), np.nan, values)
+        least, most = _ends(values)
+    if np.isnan(least):
+        values, sampled, least, most = np.zeros(1), slice(None), 0.0, 0.0
+    sample = values[sampled]
+    if np.isnan(sample).mean() > 0.9:
+        sample = values
+    sample = np.sort(sample[~np.isnan(sample)])
     center = float(sample[len(sample) // 2])
     # Values that differ only by rounding, like 0.3 and 0.1 + 0.2, are one value.
-    varies = most - least > 2 * np.spacing(abs(center))
+    varies = most - least > max(2 * np.spacing(abs(center)), 1 / _HUGE)
     low, high = _fences(sample, least, most)
     if not varies:
         # Any real change is to stand out.
-        spread = 1e-3 * (abs(center) or 1.0)
+        spread = 1e-3 * (abs(center) if abs(center) > 1 / _HUGE else 1.0)
     else:
         reach = max(high - center, center - low)
-        spread = reach * float(np.std((np.clip(values, low, high) - center) / reach))
+        spread = reach * float(np.std((sample.clip(low, high) - center) / reach))
         if _bulk(sample, 0.01)[2] == 0:
             # Otherwise a lone 1 among n zeros would lie √n away.
             spread = max(spread, reach / _LATER_FENCE)
     if low > least or high < most:
-        wild = np.flatnonzero(usable & ((column < low) | (column > high)) & ~np.isin(column, codes))
+        wild = np.flatnonzero((values < low) | (values > high))
         notes.append(
             f"{name} has values far beyond the rest ({wording.rows(wild)}). They keep their "
             "order but are drawn closer, so that they do not flatten the others."
@@ -134,19 +160,21 @@ def _fit_column(column: np.ndarray, name: str, notes: list[str]) -> tuple[float,
     return center, spread, *fences, *stand_ins, float(varies)
 
 
-def _without_codes(values: np.ndarray) -> tuple[np.ndarray, list[float]]:
-    """Set aside a lowest and a highest value like -9999 that lie far from all the others."""
-    least, most = values.min(), values.max()
+def _ends(values: np.ndarray) -> tuple[float, float]:
+    return float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+
+
+def _codes(values: np.ndarray, least: float, most: float) -> list[float]:
+    """A lowest and a highest value like -9999 that lie far from all the others, or NaN."""
     suspects = [end for end in (least, most) if end in _CODES]
     codes = [np.nan, np.nan]
     if suspects and len(others := values[~np.isin(values, suspects)]):
-        low, high = others.min(), others.max()
+        low, high = _ends(others)
         for side, (end, gap) in enumerate(((least, low - least), (most, most - high))):
             # 99 and 999 are also prices and counts, so they need a wider gap.
             if gap > (high - low) * (1 if end < 0 or end > 1000 else 5) and high > low:
-                codes[side] = float(end)
-                values = values[values != end]
-    return values, codes
+                codes[side] = end
+    return codes
 
 
 def _bulk(ordered: np.ndarray, share: float) -> tuple[float, float, float]:

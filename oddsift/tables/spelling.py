@@ -15,6 +15,7 @@ from .column import Field
 from .numerals import common_unit, decimal_shown, parse_numbers, plain_numbers, undecorated
 from .options import TextOptions
 from .role import Role
+from .threads import each
 from .times import TIME, day_comes_first
 
 # A column holds numbers, or dates, if this share of its filled cells do.
@@ -33,8 +34,11 @@ def sample_of(cells: Cells) -> pa.Array:
 def spell_fields(grid: pa.Table, options: TextOptions, separator: str) -> list[Field]:
     """A field for each column, with the role NUMBER, TIME or, for all the rest, CATEGORY."""
     fields, shown, unclear = [], {}, {}
-    for name, cells in zip(grid.column_names, grid.columns, strict=True):
-        field, digits = _spell(name, cells, options)
+    columns = list(zip(grid.column_names, grid.columns, strict=True))
+    for field, digits in each(
+        lambda pair: _spell(*pair, options), columns, len(grid) * len(columns)
+    ):
+        name = field.name
         fields.append(field)
         if digits is not None and (mark := decimal_shown(digits)):
             shown[name] = mark

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -50,7 +50,7 @@ class Table:
         numbers = np.empty((len(grid), len(schema.number_names)), order="F")
         for at, name in enumerate(schema.number_names):
             position = schema.positions[name]
-            numbers[:, at] = schema.fields[position].parse(grid.column(position))
+            schema.fields[position].parse(grid.column(position), numbers[:, at])
         return cls(schema, grid, numbers, notes)
 
     def __len__(self) -> int:
@@ -65,7 +65,8 @@ class Table:
             at = self.schema.number_positions.get(name)
             self._columns[name] = Column(
                 self.schema.fields[position],
-                partial(column_of, self._grid, position),
+                self._grid,
+                position,
                 None if at is None else self.numbers[:, at],
             )
         return self._columns[name]
@@ -150,7 +151,7 @@ class Table:
             column = self.column(name)
             field = replace(column.field, role=role, doubt=None)
             if role is Role.LABEL:
-                field = as_label(Column(field, partial(getattr, column, "cells")), anomaly)
+                field = as_label(Column(field, self._grid, self.schema.positions[name]), anomaly)
             fields[self.schema.positions[name]] = field
         schema = Schema(tuple(fields))
         numbers = self.numbers

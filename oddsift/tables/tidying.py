@@ -7,11 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from . import wording
-from .bridge import from_numpy, string, strings, to_numpy
-from .cells import trimmed
+from .bridge import edge_bytes, from_numpy, string, strings, to_numpy
+from .cells import Cells, trimmed
 from .numerals import parse_numbers
 
 _MOST_FOOTNOTES = 20
+_MANY_ROWS = 5000
 _TOTAL = re.compile(
     r"(grand |sub-?)?(totals?|sum|summe|gesamt|totale|totaal|average|mean|итого|合計|合计)\s*:?",
     re.IGNORECASE,
@@ -72,12 +73,21 @@ def _footnotes(grid: pa.Table, empty: np.ndarray) -> dict[int, str]:
 
 
 def _rows_equal(grid: pa.Table, row: list[str]) -> np.ndarray:
+    if not all(_may_hold(cells, wanted) for cells, wanted in zip(grid.columns, row, strict=True)):
+        return np.empty(0, np.intp)
     equal = np.ones(len(grid), bool)
     for cells, wanted in zip(grid.columns, row, strict=True):
         equal &= to_numpy(pc.equal(trimmed(cells), string(wanted)))
         if not equal.any():
             break
     return np.flatnonzero(equal)
+
+
+def _may_hold(cells: Cells, wanted: str) -> bool:
+    """Whether any cell starts like `wanted` or like padding, which is quick to see."""
+    first = wanted.encode()[0] if wanted else 0
+    starts = (edge_bytes(chunk, last=False) for chunk in cells.chunks if len(chunk))
+    return any(((start == first) | (start <= 32) | (start >= 128)).any() for start in starts)
 
 
 def _row(grid: pa.Table, at: int) -> list[str]:
@@ -97,8 +107,17 @@ def _ends_with_total(grid: pa.Table) -> bool:
     if not np.isnan(values).any() or len(grid) < 5:
         return False
     # Under any other word, or none, a row of totals shows itself by its sums.
+    filled = np.flatnonzero(np.isfinite(values) & (values != 0)).tolist()
+    if len(grid) > _MANY_ROWS:
+        # Sums of so many rows lie beyond single rows, and seeing that spares adding them up.
+        firsts = (np.abs(parse_numbers(grid.column(at)[:_MANY_ROWS])) for at in filled)
+        beyond = [
+            not (first >= abs(values[at])).any() for at, first in zip(filled, firsts, strict=True)
+        ]
+        if not any(beyond):
+            return False
     summed = False
-    for at in np.flatnonzero(np.isfinite(values) & (values != 0)).tolist():
+    for at in filled:
         numbers = parse_numbers(grid.column(at)[:-1])
         numbers = numbers[np.isfinite(numbers) & (numbers != 0)]
         if len(numbers) < 4 or not np.isclose(numbers.sum(), values[at], rtol=1e-6, atol=0):

@@ -33,10 +33,8 @@ def damaged(kind: str) -> InputError:
 
 
 def unpacked(data: bytes, name: str) -> tuple[bytes, str]:
-    """The content and name of the table in an archive; any other file as it is."""
+    """The content and name of the table in an archive."""
     suffix = PurePath(name).suffix.lower()
-    if suffix not in ARCHIVES:
-        return data, name
     try:
         data, name = _unzipped(data) if suffix == ".zip" else (_gunzipped(data), name[:-3])
     except InputError:

@@ -124,7 +124,7 @@ def _read_sheet(book: CalamineWorkbook, name: str, options: TextOptions) -> Shee
     columns = [[row[at] for row in body] for at in range(len(names))]
     texts = []
     for at, values in enumerate(columns):
-        report_progress(0.6 * at / len(names))
+        report_progress(at / len(names))
         texts.append(strings(map(_text, values)))
     grid, tidied = tidy(pa.table(texts, names), header.names)
     stored = dict(zip(names, columns, strict=True))

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from oddsift import InputError, read_table
-from oddsift.tables import Role
+from oddsift.tables import Role, reading, splitting, threads
 
 NAMES = ("city", "amount", "change")
 CITIES = ["Zürich", "São Paulo", "España", "Zürich", "New York", "España"]
@@ -213,6 +213,33 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, words, separa
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes(out.getvalue().encode())
     assert read_table(path).cells(slice(None)) == rows
+
+
+@pytest.mark.parametrize("stray", [[], [40, 300], [40]])
+def test_a_file_read_in_pieces_and_threads_is_the_same(read, monkeypatch, stray):
+    rows = [[f"{at}.5", "a\nb\n" * (at % 3) + "c", "" if at % 9 else "n/a"] for at in range(400)]
+    for at in range(0, 400, 2):
+        rows[at][2] = str(at * at)
+    body = [f'{a},"{b}",{c}' for a, b, c in rows]
+    for at in stray:
+        rows[at][1] = '5" nail'
+        body[at] = ",".join(rows[at])
+    rows[200][1:], body[200] = ["", ""], rows[200][0]
+    content = "\r\n".join(["a,b,c", *body, ""])
+    whole = read(content)
+    monkeypatch.setattr(splitting, "_PIECE", 100)
+    monkeypatch.setattr(splitting, "_PER_COLUMN", 1)
+    monkeypatch.setattr(threads, "_LARGE", 0)
+    monkeypatch.setattr(reading, "_MAPPED", 0)
+    table = read(content)
+    assert table.cells(slice(None)) == rows
+    assert table.notes == whole.notes
+    assert_array_equal(table.numbers, whole.numbers)
+
+
+def test_totals_under_a_long_table(read):
+    body = "".join(f"k{at % 3},{at % 7}\n" for at in range(7000))
+    assert len(read(f"kind,n\n{body}All,21000\n")) == 7000
 
 
 def test_from_text_to_export_needs_neither_pandas_nor_scikit_learn(saved):
