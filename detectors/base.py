@@ -23,6 +23,14 @@ def require_count(name: str, value: Any, low: int = 1) -> int:
     return int(value)
 
 
+def require_positive(name: str, value: Any, below: float = np.inf) -> float:
+    """Return a setting that must be a number above 0 and under `below`."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < below:
+        limit = f" and below {below:g}" if below < np.inf else ""
+        raise ValueError(f"{name} must be a number above 0{limit}, not {value!r}.")
+    return float(value)
+
+
 def count_or_share(name: str, value: Any, total: int) -> int:
     """Return how many of `total` a setting asks for: an int is a count, a float a share."""
     if isinstance(value, Integral):
@@ -30,6 +38,12 @@ def count_or_share(name: str, value: Any, total: int) -> int:
     if not (isinstance(value, Real) and 0 < float(value) <= 1):
         raise ValueError(f"{name} must be a whole number or a share in (0, 1], not {value!r}.")
     return max(1, int(float(value) * total))
+
+
+def draw_rows(n: int, max_samples: Any, auto: int, rng: np.random.Generator) -> Indices:
+    """Which of `n` rows a costly method learns from, in order. 'auto' means at most `auto`."""
+    size = count_or_share("max_samples", auto if max_samples == "auto" else max_samples, n)
+    return np.arange(n) if size == n else np.sort(rng.choice(n, size, replace=False))
 
 
 def _quantile(values: Scores, share: float) -> float:
@@ -57,7 +71,7 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
     A subclass with a `novelty` parameter gets scikit-learn's rule for which methods exist.
 
     Attributes:
-        training_scores_: (n,) oddness of each fitted row.
+        training_scores_: (n,) oddness of each fitted row, comparable with that of new rows.
         offset_: `score_samples` below this marks an outlier.
     """
 
@@ -73,6 +87,13 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
     def _score(self, X: Rows) -> Scores:
         """Return the oddness of new rows, each as if it came alone. Changes nothing."""
 
+    def _as_if_new(self, X: Rows, scores: Scores) -> Scores:
+        """Turn the result of `_fit` into `training_scores_`, for a model that flatters its rows.
+
+        scikit-learn wants `fit_predict` to equal `predict`, so the threshold cannot use these.
+        """
+        return scores
+
     def _auto_threshold(self, scores: Scores) -> float:
         """The cut-off for contamination='auto': 3.5 robust deviations above the median."""
         median = _quantile(scores, 0.5)
@@ -85,7 +106,11 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
         self._check_contamination()
         # A fit that fails or is stopped must not leave half a model that passes for a whole one.
         self.__dict__.pop("offset_", None)
-        self._set_threshold(self._fit(self._rows(X, reset=True)))
+        rows = self._rows(X, reset=True)
+        scores = self._fit(rows)
+        fair = self._as_if_new(rows, scores)
+        self._set_threshold(scores)
+        self.training_scores_ = fair
         return self
 
     def oddness(self, X: ArrayLike) -> Scores:
@@ -96,7 +121,7 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
     def fit_predict(self, X: ArrayLike, y: object = None) -> Indices:
         """Fit, then return -1 for each outlier in `X` and 1 for each other row."""
         self.fit(X)
-        return np.where(-self.training_scores_ < self.offset_, -1, 1)
+        return np.where(-self._fitted_scores < self.offset_, -1, 1)
 
     @available_if(_judges_new_rows)
     def score_samples(self, X: ArrayLike) -> Scores:
@@ -122,7 +147,7 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
             raise ValueError(f"contamination must be 'auto' or a share in (0, 0.5], not {share!r}.")
 
     def _set_threshold(self, scores: Scores) -> None:
-        self.training_scores_ = scores
+        self.training_scores_ = self._fitted_scores = scores
         if self.contamination == "auto":
             self.offset_ = -self._auto_threshold(scores)
         else:

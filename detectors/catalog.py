@@ -1,6 +1,36 @@
 """The detectors that users can choose. Reading this imports none of them."""
 
+from dataclasses import replace
+
 from .entries import Entry, Setting, by_name
+
+_NEIGHBORS = Setting(
+    "n_neighbors",
+    "Neighbours",
+    "int",
+    20,
+    "Choose more than the size of the largest bunch of anomalies you expect.",
+    low=1,
+    high=200,
+)
+_OUTSIDE = Setting(
+    "nu",
+    "Share outside",
+    "float",
+    0.5,
+    "About this share of the rows lies outside the boundary.",
+    low=0.001,
+    high=0.99,
+)
+_GAMMA = Setting(
+    "gamma",
+    "Detail",
+    "float",
+    None,
+    "Higher makes the boundary hug the rows more tightly. Leave empty to suit the data.",
+    low=1e-6,
+    high=1e6,
+)
 
 CATALOG = by_name(
     Entry(
@@ -85,15 +115,116 @@ CATALOG = by_name(
         "Local outlier factor",
         "For groups of unequal density: finds rows that are more alone than their neighbours.",
         "oddsift.detectors:LocalOutlierFactor",
+        (_NEIGHBORS,),
+    ),
+    Entry(
+        "loop",
+        "Local outlier probabilities",
+        "Like the local outlier factor, when you want scores between 0 and 1.",
+        "oddsift.detectors:LocalOutlierProbabilities",
+        (
+            _NEIGHBORS,
+            Setting(
+                "extent",
+                "Strictness",
+                "float",
+                3.0,
+                "Higher lowers every score, in the same order.",
+                low=0.1,
+                high=10,
+            ),
+        ),
+    ),
+    Entry(
+        "knn",
+        "Nearest-neighbour distance",
+        "For data of any shape and fairly even density: finds rows with nothing close by.",
+        "oddsift.detectors:KNNDistance",
+        (
+            replace(_NEIGHBORS, default=5),
+            Setting(
+                "method",
+                "Distance",
+                "choice",
+                "largest",
+                "How the distances to the neighbours become one score.",
+                choices=("largest", "mean", "median"),
+            ),
+        ),
+    ),
+    Entry(
+        "envelope",
+        "Elliptic envelope",
+        "For one bell-shaped cloud: finds rows that are extreme or that break a correlation.",
+        "oddsift.detectors:EllipticEnvelope",
         (
             Setting(
-                "n_neighbors",
-                "Neighbours",
+                "support_fraction",
+                "Core share",
+                "float",
+                None,
+                "The share of rows trusted to be normal. Leave empty for just over half.",
+                low=0.5,
+                high=1,
+            ),
+        ),
+    ),
+    Entry(
+        "ocsvm",
+        "One-class SVM",
+        "For a clean table of a few thousand rows: draws a smooth boundary around them.",
+        "oddsift.detectors:OneClassSVM",
+        (_OUTSIDE, _GAMMA),
+    ),
+    Entry(
+        "sgd-ocsvm",
+        "One-class SVM, approximate",
+        "For a smooth boundary around a large table, far quicker than the exact one.",
+        "oddsift.detectors:SGDOneClassSVM",
+        (
+            replace(_OUTSIDE, default=0.1),
+            _GAMMA,
+            Setting(
+                "n_components",
+                "Landmarks",
                 "int",
-                20,
-                "Choose more than the size of the largest bunch of anomalies you expect.",
+                100,
+                "More landmarks follow the data more closely and take longer.",
                 low=1,
-                high=200,
+                high=1000,
+            ),
+        ),
+    ),
+    Entry(
+        "hampel",
+        "Hampel filter",
+        "For readings in time order: finds spikes and shifts of level in each column.",
+        "oddsift.detectors:HampelFilter",
+        (
+            Setting(
+                "window",
+                "Rows to compare with",
+                "int",
+                300,
+                "Each value is compared with this many before it.",
+                low=3,
+                high=5000,
+            ),
+            Setting(
+                "cusum",
+                "Watch for shifts",
+                "bool",
+                True,
+                "Also flag the row at which a small but lasting change becomes clear.",
+            ),
+            Setting(
+                "cusum_limit",
+                "Evidence for a shift",
+                "float",
+                8.0,
+                "Lower notices a shift sooner, with more false alarms.",
+                low=1,
+                high=100,
             ),
         ),
     ),

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 from sklearn.base import clone
 
-from oddsift.detectors import Detector, report_progress
+from oddsift.detectors import Detector, as_detector, report_progress
 
 from .. import catalog
 from ..errors import InputError
@@ -79,7 +79,7 @@ class Review:
         if random_state is None:
             random_state = int(np.random.default_rng().integers(2**31))
         self.seed = random_state
-        self.detector: Detector = catalog.build("detector", detector)
+        self.detector: Detector = as_detector(catalog.build("detector", detector))
         self.learner: Learner = catalog.build("learner", learner)
         self.strategy: Strategy = catalog.build("strategy", strategy)
         self.budget = budget

@@ -16,7 +16,7 @@ from hypothesis.extra.numpy import arrays
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import check_estimator
 
-from oddsift.detectors import CATALOG, DETECTORS, LocalOutlierFactor, watch_progress
+from oddsift.detectors import CATALOG, DETECTORS, watch_progress
 
 each_detector = pytest.mark.parametrize("make", DETECTORS.values(), ids=DETECTORS)
 
@@ -33,7 +33,8 @@ def run_python(code, **env):
 
 @pytest.mark.parametrize(
     "detector",
-    [*(make() for make in DETECTORS.values()), LocalOutlierFactor(novelty=True)],
+    [make() for make in DETECTORS.values()]
+    + [DETECTORS[name](novelty=True) for name in ("lof", "loop")],
     ids=str,
 )
 def test_scikit_learn_checks(detector):
@@ -45,10 +46,13 @@ def test_settings_match_the_constructor(name):
     parameters = inspect.signature(DETECTORS[name]).parameters
     for setting in CATALOG[name].settings:
         assert setting.default == parameters[setting.name].default
-        lowest = DETECTORS[name](**{setting.name: setting.low}).fit(noise(50, 2))
-        assert np.isfinite(lowest.training_scores_).all()
-        with pytest.raises(ValueError, match=setting.name):
-            DETECTORS[name](**{setting.name: 0}).fit(noise(50, 2))
+        switch = setting.kind == "bool"
+        for value in (True, False) if switch else setting.choices or [setting.low]:
+            model = DETECTORS[name](**{setting.name: value}).fit(noise(50, 2))
+            assert np.isfinite(model.training_scores_).all()
+        if not switch:
+            with pytest.raises(ValueError, match=setting.name):
+                DETECTORS[name](**{setting.name: 0}).fit(noise(50, 2))
 
 
 def test_the_catalog_imports_nothing_heavy():
@@ -103,7 +107,8 @@ def test_any_table_gets_finite_scores_that_copies_share(make, X):
     model = make(random_state=0).fit(np.concatenate([X, X[:1]]))
     assert np.isfinite(model.training_scores_).all()
     assert np.isfinite(model.oddness(-X)).all()
-    assert model.training_scores_[0] == model.training_scores_[-1]
+    if make is not DETECTORS["hampel"]:  # for which a row's place matters
+        assert model.training_scores_[0] == model.training_scores_[-1]
 
 
 @each_detector
@@ -117,8 +122,8 @@ def test_a_row_scores_the_same_alone_in_a_batch_and_after_pickling(make):
 
 @each_detector
 def test_contamination_is_a_quantile(make):
-    model = make(contamination=0.07, random_state=0).fit(noise(333, 3))
-    assert model.offset_ == pytest.approx(np.quantile(-model.training_scores_, 0.07))
+    model = make(contamination=0.07, random_state=0)
+    assert (model.fit_predict(noise(333, 3)) == -1).sum() == np.ceil(0.07 * 332)
 
 
 @each_detector

@@ -1,0 +1,49 @@
+"""Distance to the nearest neighbours."""
+
+import numpy as np
+
+from .arrays import Indices, Rows, Scores, Seed
+from .neighborhood import NeighborDetector, mean_of
+
+
+class KNNDistance(NeighborDetector):
+    """Rows far from their nearest neighbours are odd (Ramaswamy, Rastogi and Shim 2000).
+
+    Oddness is the 'largest', 'mean' or 'median' of the distances to `n_neighbors` rows, as in
+    PyOD's KNN. Unlike there, a row that equals a fitted row is never its own neighbour, so scoring
+    the fitted table again gives `training_scores_`.
+
+    See `NeighborDetector` for `max_samples` and the attributes.
+    """
+
+    _knows_its_rows = True
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        method: str = "largest",
+        max_samples: int | float | str = "auto",
+        contamination: float | str = "auto",
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.method = method
+        self.max_samples = max_samples
+        self.contamination = contamination
+        self.random_state = random_state
+
+    def _fit(self, X: Rows) -> Scores:
+        if self.method not in ("largest", "mean", "median"):
+            raise ValueError(f"method must be 'largest', 'mean' or 'median', not {self.method!r}.")
+        return super()._fit(X)
+
+    def _learn(self, distances: Rows, neighbors: Indices, floors: Scores) -> Scores:
+        return self._judge(distances, neighbors)
+
+    def _judge(self, distances: Rows, neighbors: Indices) -> Scores:
+        k = distances.shape[1]
+        first, last = {"largest": (k - 1, k - 1), "mean": (0, k - 1)}.get(
+            self.method, ((k - 1) // 2, k // 2)
+        )
+        return mean_of(np.ascontiguousarray(distances[:, first : last + 1]))
