@@ -8,30 +8,41 @@ from .lazy import lazy_exports
 from .progress import report_progress, watch_progress
 
 if TYPE_CHECKING:
+    from .bagging import FeatureBagging
     from .base import Detector, RollingDetector
     from .blocks import in_blocks
+    from .cells import CellEnsemble, sum_over_trees
     from .committee import Committee
+    from .drift import DriftTest, RollingForest
     from .envelope import EllipticEnvelope
     from .foreign import ForeignDetector, as_detector
     from .hampel import HampelFilter
     from .iforest import IsolationForest
     from .kmeans import StreamingKMeans
     from .knn import KNNDistance
+    from .loda import LODA
     from .lof import LocalOutlierFactor
     from .loop import LocalOutlierProbabilities
     from .neighbors import NeighborIndex
     from .ocsvm import OneClassSVM
     from .registry import DETECTORS
     from .sgd import SGDOneClassSVM
+    from .spacetrees import HalfSpaceTrees, RSForest, SpaceForest
+    from .windowed import WindowedEnsemble
 
 __all__ = [
     "CATALOG",
     "DETECTORS",
+    "LODA",
+    "CellEnsemble",
     "Committee",
     "Detector",
+    "DriftTest",
     "EllipticEnvelope",
     "Entry",
+    "FeatureBagging",
     "ForeignDetector",
+    "HalfSpaceTrees",
     "HampelFilter",
     "IsolationForest",
     "KNNDistance",
@@ -39,37 +50,52 @@ __all__ = [
     "LocalOutlierProbabilities",
     "NeighborIndex",
     "OneClassSVM",
+    "RSForest",
     "RollingDetector",
+    "RollingForest",
     "SGDOneClassSVM",
     "Setting",
+    "SpaceForest",
     "StreamingKMeans",
+    "WindowedEnsemble",
     "as_detector",
     "by_name",
     "in_blocks",
     "lazy_exports",
     "report_progress",
+    "sum_over_trees",
     "watch_progress",
 ]
 
 __getattr__ = lazy_exports(
     __name__,
     {
+        "CellEnsemble": "cells",
         "Committee": "committee",
         "DETECTORS": "registry",
         "Detector": "base",
+        "DriftTest": "drift",
         "EllipticEnvelope": "envelope",
+        "FeatureBagging": "bagging",
         "ForeignDetector": "foreign",
+        "HalfSpaceTrees": "spacetrees",
         "HampelFilter": "hampel",
         "IsolationForest": "iforest",
         "KNNDistance": "knn",
+        "LODA": "loda",
         "LocalOutlierFactor": "lof",
         "LocalOutlierProbabilities": "loop",
         "NeighborIndex": "neighbors",
         "OneClassSVM": "ocsvm",
+        "RSForest": "spacetrees",
         "RollingDetector": "base",
+        "RollingForest": "drift",
         "SGDOneClassSVM": "sgd",
+        "SpaceForest": "spacetrees",
         "StreamingKMeans": "kmeans",
+        "WindowedEnsemble": "windowed",
         "as_detector": "foreign",
         "in_blocks": "blocks",
+        "sum_over_trees": "cells",
     },
 )

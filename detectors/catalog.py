@@ -32,6 +32,11 @@ _GAMMA = Setting(
     high=1e6,
 )
 
+_SPACE_TREES = (
+    Setting("n_estimators", "Trees", "int", 50, "More give a steadier ranking.", low=1, high=500),
+    Setting("max_depth", "Depth", "int", 8, "Deeper trees see finer detail.", low=1, high=8),
+)
+
 CATALOG = by_name(
     Entry(
         "iforest",
@@ -192,6 +197,63 @@ CATALOG = by_name(
                 "More landmarks follow the data more closely and take longer.",
                 low=1,
                 high=1000,
+            ),
+        ),
+    ),
+    Entry(
+        "loda",
+        "LODA",
+        "For many columns or fast streams: finds rows that are rare in many simple views.",
+        "oddsift.detectors:LODA",
+        (
+            Setting(
+                "n_projections",
+                "Views",
+                "int",
+                100,
+                "More give a steadier ranking and take longer.",
+                low=1,
+                high=500,
+            ),
+            Setting(
+                "n_bins",
+                "Bins",
+                "int",
+                None,
+                "Leave empty to choose the number for each view from the data.",
+                low=1,
+                high=240,
+            ),
+        ),
+    ),
+    Entry(
+        "hstrees",
+        "Half-space trees",
+        "For fast streams within a steady range: finds rows in thinly filled parts of that range.",
+        "oddsift.detectors:HalfSpaceTrees",
+        _SPACE_TREES,
+    ),
+    Entry(
+        "rsforest",
+        "RS-forest",
+        "For fast streams with long tails: finds rows in large random boxes that hold few others.",
+        "oddsift.detectors:RSForest",
+        _SPACE_TREES,
+    ),
+    Entry(
+        "bagging",
+        "Feature bagging",
+        "For tables with irrelevant columns: finds rows that are alone in many subsets of them.",
+        "oddsift.detectors:FeatureBagging",
+        (
+            Setting(
+                "n_estimators",
+                "Subsets",
+                "int",
+                10,
+                "Each one costs a local outlier factor.",
+                low=1,
+                high=50,
             ),
         ),
     ),
