@@ -11,8 +11,9 @@ const WAITING = note("Finding the next row…");
 const FINISHED = note("Every row here has an answer.");
 
 export class Labelling {
-  constructor(review, api, { onShow, onStored, onWaiting }) {
-    Object.assign(this, { api, onShow, onStored, onWaiting });
+  /** `first` is a row to open on, or null for whichever the model asks about. */
+  constructor(review, api, first, { onShow, onStored, onWaiting }) {
+    Object.assign(this, { api, first, onShow, onStored, onWaiting });
     this.outbox = new Outbox(review);
     this.painted = this.next = WAITING;
     this.queue = [];
@@ -83,7 +84,7 @@ export class Labelling {
     const asked = this.next;
     let outlook;
     try {
-      outlook = await (await call(`${this.api}/answers`, { events, showing: asked.row })).json();
+      outlook = await (await call(`${this.api}/answers`, { events, showing: asked.row ?? this.first })).json();
     } catch (error) {
       return this.failed(error, events);
     }
@@ -94,6 +95,7 @@ export class Labelling {
     if (!outlook.queue) return this.onWaiting();
     byId("progress").innerHTML = outlook.progress;
     this.queue = outlook.queue;
+    this.first = null;
     if (this.next === asked && !this.outbox.events.length) {
       this.show(outlook.queue[0] ?? FINISHED);
       this.branches = outlook.branches;
@@ -103,6 +105,10 @@ export class Labelling {
 
   async failed(error, events) {
     const refused = error.status === 400 || error.status === 404;
+    if (refused && this.first !== null) {
+      this.first = null;
+      return this.sync();
+    }
     if (refused) this.outbox.remove(events.length);
     const waiting = this.outbox.events.length;
     const kept = waiting ? `${number(waiting)} more kept in this browser. ` : "";

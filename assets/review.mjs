@@ -61,7 +61,8 @@ export function startReview(page) {
   });
 
   const map = new RowMap({ onPick: (row) => labelling.pick(row), describe: (row) => labelling.card(row) });
-  const labelling = new Labelling(page.dataset.review, api, {
+  const first = location.search.match(/[?&]row=(\d+)/)?.[1] ?? null;
+  const labelling = new Labelling(page.dataset.review, api, first && Number(first), {
     onShow(card) {
       map.highlight(card);
       highlight.textContent = `#grid [row-id="${card.row}"] { background: var(--accent-wash); }`;

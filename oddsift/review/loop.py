@@ -1,6 +1,6 @@
 """The loop that the page, the command line and Python all drive."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -230,10 +230,12 @@ class Review:
         finally:
             self.history = history
 
-    def adopt(self, history: History, table: Table) -> None:
-        """Take over the answers of another review of `table`, also for rows not held here."""
+    def adopt(self, history: History, take: Callable[[list[int]], Table]) -> None:
+        """Take over another review's answers. `take` gives their rows, which may not be held."""
+        if history is self.history:
+            return
         if self._keeps_rows and (rows := [r for r in history.labels if r not in self._kept]):
-            self._kept.add(rows, table.take(np.array(rows)))
+            self._kept.add(rows, take(rows))
         self.history = history
 
     @property

@@ -49,6 +49,8 @@ class Scene(NamedTuple):
     whole: Analysis
     view: Analysis
     """What is on the map: a replay's window, or else the whole table."""
+    take: Callable[[list[int]], Table]
+    """Rows by id, whether or not a review still holds them."""
 
     @property
     def table(self) -> Table:
@@ -58,7 +60,7 @@ class Scene(NamedTuple):
 def analyse(
     table: Table,
     settings: Settings,
-    teach: Callable[[Review, Table], None],
+    teach: Callable[[Review], None],
     *,
     memo: Memo[np.ndarray] | None = None,
     window: int | None = None,
@@ -76,7 +78,7 @@ def analyse(
     )
     if clean:
         review.fit_on(clean, like=table)
-    teach(review, table)
+    teach(review)
     review.ingest(table.take(slice(window)) if window else table)
     report_progress(0, "Drawing the map")
     projection = Projection(review.held.X, settings.seed, settings.recheck_every)
@@ -92,7 +94,7 @@ def analyse(
 def rehearse() -> None:
     """Run the default path once on a small table, which compiles or loads its kernels."""
     table = as_table(np.random.default_rng(0).normal(size=(400, 4)))
-    analyse(table, Settings(), lambda *_: None)
+    analyse(table, Settings(), lambda _: None)
 
 
 @cache

@@ -29,9 +29,9 @@ def cards(rows: list[int], scene: Scene) -> list[dict[str, Any]]:
     """The scene's view ranks and places the rows, though a replay may not hold them."""
     if not rows:
         return []
-    whole, view = scene
+    whole, view = scene.whole, scene.view
     table, review = scene.table, view.review
-    chosen = table.take(np.array(rows))
+    chosen = scene.take(rows)
     positions = np.array([row - review.rows.start for row in rows if row in review.rows], int)
     ranks = iter(review.ranking.ranks_of(positions).tolist())
     places = iter(view.projection.drawn(positions).tolist())
@@ -66,7 +66,7 @@ def upcoming(scene: Scene, showing: int | None) -> dict[str, Any]:
     history = review.history
     for label in (Label.ANOMALY, Label.NORMAL) if rows else ():
         try:
-            review.adopt(history.then({rows[0]: label}), table)
+            review.adopt(history.then({rows[0]: label}), scene.take)
             branches[label] = cards([query.row for query in review.ask(1)], scene)
         finally:
             review.history = history

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ..errors import UnavailableError
 from ..review.answers import known_answers, read_answers
 from ..store.home import new_id
 from . import cards
@@ -14,25 +13,22 @@ def answer(session: Session, events: list[Any], showing: int | None, author: str
     """Store `events`, then say what comes next, given that row `showing` is on screen."""
     with session.changed:
         session.changed.wait_for(lambda: session.ready or (events and session.table), PATIENCE)
+        if showing is not None and session.table:
+            session.take(checked_rows([showing]))
         if events:
-            if session.table is None:
-                raise UnavailableError(session.job.error or "The table is still loading.")
-            session.ledger.record(events, session.table, author)
+            session.ledger.record(events, author)
         undone = session.ledger.catch_up()
         if not session.ready:
             return {"labels": len(session.ledger.history.labels)}
         with session.current() as scene:
             if events and events[-1].get("undo") and undone:
                 showing = undone[0]
-            elif showing is not None:
-                checked_rows([showing], scene.table)
             return cards.progress(scene.whole.review) | cards.upcoming(scene, showing)
 
 
 def card(session: Session, row: int) -> dict[str, Any]:
     with session.current() as scene:
-        checked_rows([row], scene.table)
-        return cards.cards([row], scene)[0]
+        return cards.cards(checked_rows([row]), scene)[0]
 
 
 def import_answers(session: Session, author: str, upload: dict[str, str] | None = None) -> str:
@@ -48,5 +44,5 @@ def import_answers(session: Session, author: str, upload: dict[str, str] | None 
     else:
         found = known_answers(table)
     with session.changed:
-        session.ledger.record_step(new_id(), found.labels, table, author)
+        session.ledger.record_step(new_id(), found.labels, author)
     return found.summary

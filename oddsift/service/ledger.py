@@ -1,8 +1,8 @@
 """A review's stored answers, as a history that models can learn."""
 
+import re
+from collections.abc import Callable
 from typing import Any
-
-import numpy as np
 
 from ..errors import InputError
 from ..history import History
@@ -18,21 +18,35 @@ MAX_UID = 64
 class Ledger:
     """The log is the truth. The history only ever follows it, whichever process wrote to it."""
 
-    def __init__(self, log: Log) -> None:
-        self._log = log
+    def __init__(self, log: Log, take: Callable[[list[int]], Table]) -> None:
+        self._log, self._take = log, take
         self._seq = 0
         self._steps: dict[int, dict[int, Label]] = {}
         self.history = History()
 
-    def record(self, events: list[Any], table: Table, author: str) -> None:
+    def record(self, events: list[Any], author: str) -> None:
         """Store events from a page, each `{id, rows, label}` or `{id, undo: true}`."""
-        self._log.append([_checked(event, table) for event in events], author)
+        self._log.append([self._checked(event) for event in events], author)
 
-    def record_step(self, uid: str, labels: dict[int, Label], table: Table, author: str) -> None:
-        self._log.append([_event(uid, labels, table)], author)
+    def record_step(self, uid: str, labels: dict[int, Label], author: str) -> None:
+        self._log.append([self._event(uid, labels)], author)
 
-    def teach(self, review: Review, table: Table) -> None:
-        review.adopt(self.history, table)
+    def teach(self, review: Review) -> None:
+        review.adopt(self.history, self._take)
+
+    def _checked(self, event: Any) -> Event:
+        uid = event.get("id") if isinstance(event, dict) else None
+        if not (isinstance(uid, str) and re.fullmatch(rf"[!-~]{{1,{MAX_UID}}}", uid)):
+            raise InputError(f"An event needs an id of 1 to {MAX_UID} ASCII characters.")
+        if event.get("undo") is True:
+            return Event(uid, {})
+        rows, label = checked_rows(event.get("rows")), Label.parse(event.get("label"))
+        return self._event(uid, dict.fromkeys(rows, label))
+
+    def _event(self, uid: str, labels: dict[int, Label]) -> Event:
+        table = self._take(list(labels))
+        cells = [dict(zip(table.names, row, strict=True)) for row in table.cells(slice(None))]
+        return Event(uid, labels, cells)
 
     def catch_up(self) -> list[int]:
         """Follow the log. Returns the rows of the last step that it undid, if any."""
@@ -51,26 +65,8 @@ class Ledger:
         return undone
 
 
-def checked_rows(rows: Any, table: Table) -> np.ndarray:
-    if not isinstance(rows, list) or not rows:
-        raise InputError("An answer needs a list of rows.")
-    for row in rows:
-        if type(row) is not int or not 0 <= row < len(table):
-            raise InputError(f"There is no row {row!r} in this table of {len(table):,} rows.")
-    return np.array(list(dict.fromkeys(rows)))
-
-
-def _checked(event: Any, table: Table) -> Event:
-    uid = event.get("id") if isinstance(event, dict) else None
-    if not (isinstance(uid, str) and uid.isascii() and 0 < len(uid) <= MAX_UID):
-        raise InputError(f"An event needs an id of 1 to {MAX_UID} ASCII characters.")
-    if event.get("undo") is True:
-        return Event(uid, {})
-    rows, label = checked_rows(event.get("rows"), table), Label.parse(event.get("label"))
-    return _event(uid, dict.fromkeys(rows.tolist(), label), table)
-
-
-def _event(uid: str, labels: dict[int, Label], table: Table) -> Event:
-    check_count(len(labels))
-    cells = [dict(zip(table.names, row, strict=True)) for row in table.cells(list(labels))]
-    return Event(uid, labels, cells)
+def checked_rows(rows: Any) -> list[int]:
+    if not isinstance(rows, list) or not rows or any(type(row) is not int for row in rows):
+        raise InputError("Rows are given as a list of whole numbers.")
+    check_count(len(rows))
+    return list(dict.fromkeys(rows))

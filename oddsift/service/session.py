@@ -61,7 +61,7 @@ class Session:
         self.id, self.stores, self.record, self._stored = record.id, stores, record, stored
         self.settings = self._wanted = Settings(**record.settings)
         self.changed = threading.Condition()
-        self.ledger = Ledger(Log(stores.engine, record.id))
+        self.ledger = Ledger(Log(stores.engine, record.id), self.take)
         self.table: Table | None = None
         """With the roles that the analyst chose."""
         self.player: Replay | None = None
@@ -83,6 +83,17 @@ class Session:
         busy = self.job.running or (self.player and self.player.playing)
         return not busy and all(facet.idle for facet in self._facets.values())
 
+    def take(self, rows: list[int]) -> Table:
+        """The rows with these ids."""
+        if self.table is None:
+            raise UnavailableError(self.job.error or "The table is still loading.")
+        for row in rows:
+            if not 0 <= row < len(self.table):
+                raise InputError(
+                    f"There is no row {row} in this table of {len(self.table):,} rows."
+                )
+        return self.table.take(rows)
+
     def facet(self, kind: type[F]) -> F:
         """This session's one `kind`, made on first use."""
         with self.changed:
@@ -103,10 +114,11 @@ class Session:
         with self.changed:
             if self._whole is None:
                 raise UnavailableError(self.job.error or "The review is still being prepared.")
-            scene = Scene(self._whole, self.player.analysis if self.player else self._whole)
+            view = self.player.analysis if self.player else self._whole
+            scene = Scene(self._whole, view, self.take)
             self.ledger.catch_up()
             for analysis in (scene.whole, scene.view):
-                self.ledger.teach(analysis.review, scene.table)
+                self.ledger.teach(analysis.review)
             yield scene
 
     def status(self, wait: bool = False) -> dict[str, Any]:

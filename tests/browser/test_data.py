@@ -58,13 +58,12 @@ def test_another_sheet_opens_as_a_new_review(page, server, payments, tmp_path):
     expect(page.locator("#candidate header")).to_contain_text("of 77")
 
 
-def test_an_ambiguous_file_opens_once_the_question_is_answered(page, server, tmp_path):
-    path = tmp_path / "prices.csv"
-    path.write_text("price;kind\n" + "".join(f"{n % 9 + 1}.{n}1;a\n" for n in range(10, 60)))
-    path.write_text(path.read_text().replace(";a", ";é"), encoding="utf-16-le")
+def test_a_refused_file_can_be_tried_again_with_reading_options(page, server, tmp_path):
+    (path := tmp_path / "two.csv").write_text("shop,none\nweb,2\n")
     page.goto(server.url)
     page.set_input_files("#upload", path)
+    expect(page.locator("#import-error")).to_contain_text("one row")
     page.get_by_text("Say how the file is written").click()
-    choose(page, "#import-help .dash-dropdown >> nth=-1", "UTF-16")
+    choose(page, "#import-help .dash-dropdown >> nth=3", "Data")
     page.click("#upload-again")
-    expect(page.locator("#candidate")).to_contain_text("é")
+    expect(page.locator("#candidate header")).to_contain_text("of 2")

@@ -45,6 +45,8 @@ def test_keys_buttons_and_undo(review):
     review.reload()
     saved(review, 2)
     assert labels_in(review) == {first: "anomaly", second: "normal"}
+    review.goto(f"{review.url}?row=77")
+    assert shown_row(review) == 77
     review.keyboard.press("?")
     expect(review.locator("#help")).to_be_visible()
 
