@@ -11,7 +11,7 @@ from .cells import Cells, as_category, as_text, encode, is_text, without_blanks
 from .grids import Grid, column_of
 from .numerals import parse_numbers
 from .role import Role
-from .times import parse_times
+from .times import parse_durations, parse_times
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,17 @@ class Field:
     unit: str = ""
     dated: bool = False
     day_first: bool = False
+    # Lengths of time, written like 1:30:05.
+    clocked: bool = False
     # For a known label: the values that mean normal, and a sentence that says so.
     normal: frozenset[str] = frozenset()
     meaning: str | None = None
 
     def parse(self, cells: Cells, out: np.ndarray) -> np.ndarray:
-        """Fill `out` with the cells as float64; dates as seconds since 1970."""
-        if not self.dated:
+        """Fill `out` with the cells as float64: durations in seconds, dates since 1970."""
+        if not (self.dated or self.clocked):
             return parse_numbers(cells, self.decimal, self.unit, out)
-        out[:] = parse_times(cells, self.day_first)
+        out[:] = parse_times(cells, self.day_first) if self.dated else parse_durations(cells)
         return out
 
 

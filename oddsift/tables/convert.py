@@ -57,7 +57,10 @@ def as_table(data: Any, like: Table | None = None) -> Table:
                 return table
         grid = grid_of(data.columns, [values for _, values in data.items()])
     elif hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):
-        grid = grid_from_arrow(data if isinstance(data, pa.Table) else pa.table(data))
+        data = data if isinstance(data, pa.Table) else pa.table(data)
+        if like is not None and 0 < len(data) <= _FEW_ROWS / 8:
+            return as_table(data.to_pylist(), like)
+        grid = grid_from_arrow(data)
     else:
         try:
             array = np.asarray(data)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -136,11 +137,28 @@ def batches_of(grid: pa.Table, cells: int) -> Iterator[pa.RecordBatch]:
             done += len(batch)
 
 
+def in_arrow(grid: Grid, names: Sequence[str]) -> pa.Table:
+    if isinstance(grid, np.ndarray):
+        return pa.table([column_of(grid, position) for position in range(len(names))], names=names)
+    return grid
+
+
+def joined(grids: list[Grid], names: Sequence[str]) -> Grid:
+    """The rows of grids with these names. Arrays are joined first, which is far cheaper."""
+    runs: list[Grid] = []
+    for _, run in groupby(
+        grids, lambda grid: grid.dtype.str if isinstance(grid, np.ndarray) else ""
+    ):
+        parts = list(run)
+        runs += [np.concatenate(parts)] if isinstance(parts[0], np.ndarray) else parts
+    return runs[0] if len(runs) == 1 else stacked([in_arrow(run, names) for run in runs])
+
+
 def stacked(grids: list[pa.Table]) -> pa.Table:
     """The rows of grids with the same names."""
     if any(grid.schema != grids[0].schema for grid in grids):
         columns = zip(*(grid.columns for grid in grids), strict=True)
-        grid = pa.table([_joined(parts) for parts in columns], names=grids[0].column_names)
+        grid = pa.table([_one_column(parts) for parts in columns], names=grids[0].column_names)
     else:
         grid = pa.concat_tables(grids)
     chunks = grid.column(0).num_chunks
@@ -148,7 +166,7 @@ def stacked(grids: list[pa.Table]) -> pa.Table:
     return grid.combine_chunks() if chunks > max(_MOST_CHUNKS, len(grid) // 1000) else grid
 
 
-def _joined(parts: Sequence[Cells]) -> Cells:
+def _one_column(parts: Sequence[Cells]) -> Cells:
     """A field may be blank in one chunk of a stream, whole in the next, then a fraction or word."""
     kinds = {part.type for part in parts if part.null_count < len(part)} or {pa.string()}
     if kinds == {pa.int64(), pa.float64()}:

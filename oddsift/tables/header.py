@@ -17,6 +17,8 @@ from .times import TIME
 
 # How many of the first records are looked at.
 RECORDS = 200
+# A first row of these is a failed reading, and just what a user is looking for.
+_FAILURE = re.compile(r"(?i)(err(or)?|fail(ed)?|fault|invalid|pending|unknown|timeout|offline)\b")
 _UNIT = re.compile(r"[\[(].*[\])]|\S{1,4}|.*[/°%^].*")
 
 
@@ -106,7 +108,9 @@ def _first_row(records: list[Record], width: int) -> tuple[int, np.ndarray, np.n
             last = at + 1 < len(records) and is_data(at + 1)
             return last and len(record.cells) == width and not re.search("[:=`]", record.cells[0])
         wide_enough = len(record.cells) >= width or record.filled > 1
-        return wide_enough and (record.filled > usual_fill / 2 or is_data(at))
+        # Above row names, the corner is empty.
+        full = record.filled > usual_fill / 2 or (width > 1 and all(record.cells[1:]))
+        return wide_enough and (full or is_data(at))
 
     first = next((at for at in range(len(records)) if is_table_row(at)), 0)
     # A row of names lower down wins over a group heading, or over lines like "Exported,2024-05-01".
@@ -153,7 +157,7 @@ def _is_header(records: list[Record], typed: np.ndarray, words: np.ndarray) -> b
 
 
 def _is_units(record: Record, typed: np.ndarray, words: np.ndarray, numeric: np.ndarray) -> bool:
-    if typed.any() or not words[numeric].any():
+    if typed.any() or not words[numeric].any() or any(map(_FAILURE.match, record.cells)):
         return False
     if words[numeric].sum() > 1:
         return True

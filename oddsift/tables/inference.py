@@ -57,7 +57,13 @@ def infer_table(sheet: Sheet, options: TextOptions | None = None, complete: bool
         parsed = field.parse(grid.column(position), homes[position]) if position in homes else None
         column = Column(field, grid, position, parsed)
         if field.role is Role.NUMBER:
-            field = _number_field(column, position == 0, field.name in calendar, complete)
+            field = _number_field(column, field.name in calendar, complete)
+            if (
+                field.role is Role.NUMBER
+                and len(fields) > 1
+                and _counts_rows(column, position, sheet.named)
+            ):
+                field = replace(field, role=Role.ID, doubt=None)
         elif field.role is Role.CATEGORY:
             field = _word_field(column)
         if naming.names_result(field.name):
@@ -92,7 +98,7 @@ def _doubted(field: Field, role: Role, reason: str) -> Field:
     return replace(field, role=role, doubt=f"{wording.quoted(field.name)} {reason}.")
 
 
-def _number_field(column: Column, first: bool, in_calendar: bool, complete: bool) -> Field:
+def _number_field(column: Column, in_calendar: bool, complete: bool) -> Field:
     field, name = column.field, column.name
     values = column.parsed
     if np.isnan(values[:1]).all() and not np.isfinite(values).any():
@@ -106,16 +112,27 @@ def _number_field(column: Column, first: bool, in_calendar: bool, complete: bool
         distinct = pc.count_distinct(column.cells).as_py()
         few = distinct <= min(_MOST_NUMBERED_CATEGORIES, len(values) / 5)
         return replace(field, role=Role.CATEGORY if few else Role.ID)
-    # A later column could be a measurement that happens to rise by one; it takes more rows.
-    may_count = len(values) >= 5 if first else len(values) >= _ENOUGH_ROWS and values[0] in (0, 1)
-    if may_count and values[-1] - values[0] == len(values) - 1 and (np.diff(values) == 1).all():
-        return replace(field, role=Role.ID)
     if naming.names_code(name):
         return _word_field(column)
     if is_text(column.cells) and _is_zero_padded(sample_of(column.cells)):
         role = _word_field(column).role
         return _doubted(field, role, "has leading zeros, so it is taken for codes, not amounts")
+    if len(values) >= _ENOUGH_ROWS and (values >= 1e14).all() and (values < 1e20).all():
+        return _doubted(field, Role.NUMBER, "holds long whole numbers. If they are IDs, say so")
     return field
+
+
+def _counts_rows(column: Column, position: int, named: bool) -> bool:
+    values = column.parsed
+    # A later column could be a measurement that happens to rise by one; it takes more rows.
+    if len(values) < (_ENOUGH_ROWS if position else 5) or (position and values[0] not in (0, 1)):
+        return False
+    if not np.isfinite(values[[0, -1]]).all() or values[0] % 1:
+        return False
+    if named and not position and column.name == "column 1":
+        # pandas writes its index with no name, also after rows were dropped or shuffled.
+        return bool((np.floor(values) == values).all()) and len(np.unique(values)) == len(values)
+    return bool(values[-1] == values[0] + len(values) - 1 and (np.diff(values) == 1).all())
 
 
 def _is_clock(name: str, values: np.ndarray) -> bool:

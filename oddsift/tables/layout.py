@@ -42,6 +42,8 @@ def find_layout(head: str, options: TextOptions) -> Layout:
     separator = options.mark or (declared[1] if declared else _find_separator(head))
     records = _records(head, separator)
     if not records:
+        if len(head) > csv.field_size_limit() and not head.isspace():
+            raise InputError("Its first line is too long for a row, or opens a quote by mistake.")
         raise InputError("The file is empty: it holds only blank lines.")
     header = find_header(records, options.header)
     names = header.names

@@ -23,6 +23,8 @@ _IDENTIFIED |= {
 }
 _CODE = {"zip", "zipcode", "postcode", "code", "mcc", "port", "sku"}
 _TIME = {"time", "timestamp", "date", "datetime", "epoch", "ts", "unixtime", "datum"}
+_DURATION = {"duration", "elapsed", "runtime", "length", "delay", "latency", "wait", "spent"}
+_TIMED = {"response", "handle", "talk", "hold", "lap", "run", "cycle", "processing", "total"}
 _CALENDAR = {"year", "month", "day", "hour", "minute", "second"}
 _LABEL = {"label", "labels", "y", "truth", "ground truth", "true label", "class label", "y true"}
 _LABEL_IF_BINARY = {"class", "target"}
@@ -40,7 +42,7 @@ def names_id(name: str) -> bool:
         return True
     if not before:
         stem = last.removesuffix("id")
-        return last in _ID_ALONE | {"account", "phone", "iban"} or (
+        return last in _ID_ALONE | {"account", "phone", "tel", "iban"} or (
             stem != last and stem in _IDENTIFIED
         )
     return before[-1] in _IDENTIFIED and last in {"no", "nr", "num", "number", "key", "ref", "#"}
@@ -49,6 +51,11 @@ def names_id(name: str) -> bool:
 def names_code(name: str) -> bool:
     parts = words(name)
     return parts[-1] in _CODE and "of" not in parts
+
+
+def names_duration(name: str) -> bool:
+    parts = words(name)
+    return not _DURATION.isdisjoint(parts) or (parts[-1] == "time" and parts[0] in _TIMED)
 
 
 def names_time(name: str) -> bool:

@@ -48,7 +48,8 @@ class Schema:
     @cached_property
     def plain(self) -> bool:
         """Whether numbers written as text mean what `float` takes them for."""
-        return all(f.decimal == "." and not f.dated for f in self.fields if f.role is Role.NUMBER)
+        numbers = (field for field in self.fields if field.role is Role.NUMBER)
+        return all(f.decimal == "." and not (f.dated or f.clocked) for f in numbers)
 
     @cached_property
     def label(self) -> Field | None:

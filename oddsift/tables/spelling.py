@@ -8,18 +8,20 @@ import pyarrow.compute as pc
 
 from oddsift.errors import InputError
 
-from . import wording
-from .bridge import from_numpy
+from . import naming, wording
+from .bridge import from_numpy, raw_bytes
 from .cells import Cells, as_text, is_text, share_matching, spread_sample, trimmed, without_blanks
 from .column import Field
 from .numerals import common_unit, decimal_shown, parse_numbers, plain_numbers, undecorated
 from .options import TextOptions
 from .role import Role
 from .threads import each
-from .times import TIME, day_comes_first
+from .times import DURATION, TIME, day_comes_first
 
 # A column holds numbers, or dates, if this share of its filled cells do.
 _MOSTLY = 0.8
+# 192.168.100.200 is no number with points between its thousands.
+_ADDRESS = r"^(?:(?:[01]?\d?\d|2[0-5]\d)(?:\.|$)){4}$"
 _EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
@@ -33,23 +35,44 @@ def sample_of(cells: Cells) -> pa.Array:
 
 def spell_fields(grid: pa.Table, options: TextOptions, separator: str) -> list[Field]:
     """A field for each column, with the role NUMBER, TIME or, for all the rest, CATEGORY."""
-    fields, shown, unclear = [], {}, {}
     columns = list(zip(grid.column_names, grid.columns, strict=True))
-    for field, digits in each(
-        lambda pair: _spell(*pair, options), columns, len(grid) * len(columns)
-    ):
-        name = field.name
-        fields.append(field)
-        if digits is not None and (mark := decimal_shown(digits)):
-            shown[name] = mark
-        elif digits is not None and share_matching(digits, _EITHER_WAY):
-            unclear[name] = digits
+
+    def spell(column: tuple[str, Cells]) -> tuple[Field, pa.Array | None, str | None]:
+        field, digits = _spell(*column, options)
+        if digits is None or not _has_marks(digits, column[1], separator):
+            return field, None, None
+        if (
+            not (mark := decimal_shown(digits))
+            and len(column[1]) > len(digits)
+            and separator != ","
+        ):
+            # The few cells with a mark, such as 1.234 among hundreds, may all lie elsewhere.
+            marked = column[1].filter(pc.match_substring_regex(column[1], "[.,]"))
+            digits = pa.concat_arrays([digits, undecorated(sample_of(marked), field.unit)])
+            mark = decimal_shown(digits)
+        return field, digits, mark
+
+    spelled = each(spell, columns, len(grid) * len(columns))
+    fields = [field for field, _, _ in spelled]
+    shown = {field.name: mark for field, _, mark in spelled if mark}
+    unclear = {
+        field.name: digits
+        for field, digits, mark in spelled
+        if digits is not None and not mark and share_matching(digits, _EITHER_WAY)
+    }
     marks = set(shown.values())
     for name, digits in unclear.items():
         if not options.decimal:
             shown[name] = next(iter(marks)) if len(marks) == 1 else _usual(name, digits, separator)
     others = "," if marks == {","} else "."
     return [replace(f, decimal=options.decimal or shown.get(f.name, others)) for f in fields]
+
+
+def _has_marks(digits: pa.Array, cells: Cells, separator: str) -> bool:
+    """Whether a number has a point or comma. Between commas, a late one can only be a point."""
+    chunks = [digits] if separator == "," else cells.chunks
+    texts = (bytes(raw_bytes(chunk)) for chunk in chunks if len(chunk))
+    return any(b"." in text or b"," in text for text in texts)
 
 
 def _spell(name: str, cells: Cells, options: TextOptions) -> tuple[Field, pa.Array | None]:
@@ -66,7 +89,11 @@ def _spell(name: str, cells: Cells, options: TextOptions) -> tuple[Field, pa.Arr
         words = pc.count_distinct(trimmed(cells)).as_py() > 1
         return Field(name, Role.CATEGORY if words else Role.NUMBER), None
     if plain_numbers(sample) is not None:
-        return Field(name, Role.NUMBER), sample[:200]
+        return Field(name, Role.NUMBER), sample
+    if not share_matching(sample, r"\p{Nd}|∞") or share_matching(sample, _ADDRESS) >= _MOSTLY:
+        return Field(name, Role.CATEGORY), None
+    if naming.names_duration(name) and _mostly(share_matching(sample, DURATION), len(sample)):
+        return Field(name, Role.NUMBER, clocked=True), None
     if _mostly(share_matching(sample, TIME), len(sample)):
         day_first = options.day_first
         if day_first is None:

@@ -15,7 +15,7 @@ from . import wording
 from .cells import as_text
 from .column import Column
 from .giveaways import giveaway_doubts, is_giveaway
-from .grids import Grid, column_of, gathered, stacked
+from .grids import Grid, gathered, in_arrow, joined
 from .role import Role
 from .schema import Schema
 from .truth import as_label, truth_of
@@ -119,13 +119,10 @@ class Table:
             raise InputError("Tables with different columns cannot be joined.")
         parts = [first, *(other.under(first.schema) for other in others)]
         numbers = np.concatenate([part.numbers for part in parts])
-        grids = [part._grid for part in parts]
         if all(part._grid is part.numbers for part in parts):
             grid = numbers
-        elif all(isinstance(g, np.ndarray) for g in grids) and len({g.dtype for g in grids}) == 1:
-            grid = np.concatenate(grids)
         else:
-            grid = stacked([part.to_arrow() for part in parts if len(part)] or [first.to_arrow()])
+            grid = joined([part._grid for part in parts if len(part)] or [first._grid], first.names)
         notes = list(dict.fromkeys(note for part in parts for note in part.notes))
         # A stream joins tables for ever, and its notes must not grow for ever.
         return Table(first.schema, grid, numbers, notes[: max(100, len(first.notes))])
@@ -190,10 +187,7 @@ class Table:
 
     def to_arrow(self) -> pa.Table:
         """The original cells: text from a text file, typed values from anything else."""
-        if isinstance(self._grid, np.ndarray):
-            columns = [column_of(self._grid, position) for position in range(len(self.names))]
-            return pa.table(columns, names=self.names)
-        return self._grid
+        return in_arrow(self._grid, self.names)
 
     def to_pandas(self) -> "pd.DataFrame":
         """Number columns as float64, dates as datetimes, and the others as they were written."""

@@ -7,10 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .cells import Cells, share_matching, without_blanks
+from .numerals import parse_numbers
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _CLOCK = r"\d{1,2}:\d{2}(?::\d{2}(?:[.,]\d+)?)?\s?(?:[ap]m)?\s?(?:z|utc|gmt|[+-]\d{2}:?\d{0,2})?"
-_DAY_AND_MONTH = r"\d{1,2}[-/]\d{1,2}[-/](?:\d{4}|\d{2})|\d{1,2}\.\d{1,2}\.(?:\d{4}|\d{2})"
+_DAY_AND_MONTH = r"\d{1,2}[-/]\d{1,2}[-/](?:\d{4}|\d{2})|\d{1,2}\.\d{1,2}\.\d{4}|\d\d\.\d\d\.\d\d"
 _DATES = (
     r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}",
     r"(?:19|20)\d{2}-(?:0\d|1[012])",
@@ -19,6 +20,17 @@ _DATES = (
     rf"{_MONTH}[- ]+\d{{1,2}}(?:st|nd|rd|th)?(?:,? \d{{4}}|\d{{2}})?",
 )
 TIME = rf"(?i)^(?:(?:[a-z]{{3,9}},? )?(?:{'|'.join(_DATES)})(?:[T ,:_]+{_CLOCK})?|{_CLOCK})$"
+
+
+DURATION = r"^(?P<first>\d+):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?(?P<part>\.\d+)?$"
+
+
+def parse_durations(cells: Cells) -> np.ndarray:
+    """Seconds, from h:mm:ss or m:ss; NaN for other cells."""
+    found = pc.extract_regex(without_blanks(cells), DURATION)
+    first, second, third, part = (parse_numbers(pc.struct_field(found, at)) for at in range(4))
+    leading = 60 * first + second
+    return np.where(np.isnan(third), leading, 60 * leading + third) + np.nan_to_num(part)
 
 
 def day_comes_first(cells: Cells, sample: pa.Array) -> bool | None:

@@ -31,6 +31,8 @@ def table_of(request, read):
         ("token", [f"a{at:x}f" for at in SHUFFLED], "id"),
         ("store_id", SHUFFLED % 5, "category"),
         ("zip", [f"{at % 9:05}" for at in SHUFFLED], "category"),
+        ("host", [f"192.168.100.{100 + at % 9}" for at in SHUFFLED], "category"),
+        ("release", [f"1.{at % 3}.12" for at in SHUFFLED], "category"),
         ("damage", np.where(ODD, "Minor", "None"), "category"),
         ("class", np.where(ODD, "First", "Economy"), "category"),
         ("remark", [f"the pump {at} was noisy" for at in SHUFFLED], "text"),

@@ -90,7 +90,7 @@ def test_every_way_of_saving_gives_the_same_table(read, way):
         ("total", "Total"),
         ("footnote", "Source"),
         ("bare footnote", "Source"),
-        ("cp1252", "cp1252"),
+        ("cp1252", "1252"),
     ],
 )
 def test_what_was_left_out_or_guessed_is_told(read, way, told):
@@ -156,6 +156,27 @@ def test_dates(read, spelling):
     assert_array_equal(table.column("seen").numbers, days.astype(float))
 
 
+def test_one_ambiguous_mark_far_down_a_long_column(read):
+    rows = "".join(f"{at % 900};x\n" for at in range(3000))
+    with pytest.raises(InputError, match=r"1\.234 could mean"):
+        read(f"a;b\n{rows}1.234;x\n{rows}")
+    assert read(f"a;b\n{rows}1.234;x\n2,5;x\n{rows}").numbers.max() == 1234
+
+
+def test_a_first_row_of_failed_readings_is_no_row_of_units(read):
+    assert len(read("a,b\nERR,ERR\n1,2\n3,4\n5,1\n7,2\n")) == 5
+
+
+def test_durations_are_numbers(read):
+    table = read("duration,b\n0:01:05,1\n125:00:00,2\n2:30.5,5\n,1\n")
+    assert_array_equal(table.column("duration").numbers, [65, 450_000, 150.5, np.nan])
+
+
+def test_the_index_that_pandas_writes_is_an_id(read):
+    assert read(",a\n7,1\n2,5\n9,2\n4,4\n0,1\n").schema.number_names == ("a",)
+    assert read("a\n1\n2\n3\n4\n5\n").schema.number_names == ("a",)
+
+
 def test_dates_that_could_be_read_either_way(read):
     content = "seen,v\n01/02/1970,1\n01/03/1970,5\n"
     assert "day or the month" in read(content).column("seen").doubt
@@ -189,9 +210,20 @@ def test_wrong_options(read, option, cause):
         read(text(), **option)
 
 
-def test_cyrillic_from_windows(read):
-    content = "город;сумма\nМосква;1\nКазань;5\nНовосибирск;2\n"
-    assert read(content.encode("cp1251")).names == ("город", "сумма")
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1251", "город Москва Казань Новосибирск"),
+        ("cp1250", "město Plzeň Říčany Třebíč"),
+        ("cp1252", "año Málaga Coruña León"),
+        ("cp932", "都市 東京 さいたま 名古屋"),
+        ("gb18030", "城市 北京 上海 广州"),
+        ("cp949", "도시 서울 부산 인천"),
+    ],
+)
+def test_code_pages_of_windows(read, encoding, words):
+    table = read("".join(f"{word};{word}\n" for word in words.split()).encode(encoding))
+    assert words.split()[-1] in table.columns[0].categories
 
 
 def test_short_rows_keep_their_place_among_blank_lines_and_line_breaks(read):
