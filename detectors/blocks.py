@@ -2,7 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from queue import SimpleQueue
 
@@ -83,6 +84,19 @@ class _Pool:
 _pool = _Pool()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.reset)
+
+
+@contextmanager
+def progress_at(share: float) -> Iterator[None]:
+    """Report `share`, and have jobs inside repeat it in place of counting from 0 again."""
+    outer = _outer_share.get()
+    share = share if outer is None else outer
+    report_progress(share)
+    token = _outer_share.set(share)
+    try:
+        yield
+    finally:
+        _outer_share.reset(token)
 
 
 def in_blocks(work: Work, n: int, block: int = 4096) -> None:

@@ -187,7 +187,7 @@ CATALOG = by_name(
         "For a smooth boundary around a large table, far quicker than the exact one.",
         "oddsift.detectors:SGDOneClassSVM",
         (
-            replace(_OUTSIDE, default=0.1),
+            _OUTSIDE,
             _GAMMA,
             Setting(
                 "n_components",

@@ -32,6 +32,14 @@ class KDTree(NamedTuple):
     highs: Rows
 
 
+def aligned_panels(count: int, width: int, lanes: int) -> Rows:
+    """Panels of NaN that start on a cache line: a vector load across two lines costs double."""
+    size = count * width * lanes
+    memory = np.full(size + 16, np.nan, np.float32)
+    skip = -memory.ctypes.data % 64 // 4
+    return memory[skip : skip + size].reshape(count, width, lanes)
+
+
 @njit(nogil=True, cache=True)
 def _select(keys: Rows, order: Indices, left: int, right: int, rank: int) -> None:
     """Reorder both arrays from `left` to `right` so that `rank` is in its sorted place."""

@@ -65,6 +65,11 @@ class StreamingKMeans(RollingDetector):
         fitted = refine(self._sample(X, _FIT_ROWS), options[self._proposed - 1].centers, 30)
         return self._adopt(X, fitted if len(X) <= _FIT_ROWS else refine(X, fitted.centers, 0))
 
+    def _as_if_new(self, X: Rows, scores: Scores) -> Scores:
+        # Without one of its m rows, a centre lies m / (m - 1) times as far from that row.
+        sizes = np.bincount(self.labels_, minlength=len(self._large))
+        return scores * np.where(self._large, sizes / np.maximum(sizes - 1, 1), 1)[self.labels_]
+
     def _update(self, X: Rows) -> Scores:
         fresh = X[-self.window :]
         kept = self._held[max(0, len(self._held) + len(fresh) - self.window) :]
@@ -110,7 +115,7 @@ class StreamingKMeans(RollingDetector):
     def _adopt(self, X: Rows, clustering: Clustering) -> Scores:
         self.cluster_centers_, self.labels_ = clustering.centers, clustering.labels
         sizes = np.bincount(self.labels_, minlength=len(clustering.centers))
-        large = sizes >= min(max(2, _SMALL_SHARE * len(X)), sizes.max())
+        self._large = large = sizes >= min(max(2, _SMALL_SHARE * len(X)), sizes.max())
         self._homes = clustering.centers[large]
         scores = np.sqrt(clustering.squares)
         if not large.all():

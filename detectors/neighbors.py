@@ -6,25 +6,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Indices, Rows
-from .blocks import in_blocks
-from .kdtree import LANES, KDTree, build, find_homes
+from .blocks import in_blocks, progress_at
+from .kdtree import LANES, KDTree, aligned_panels, build, find_homes
+from .pairs import SPARE, all_pairs, blur
 from .search import search
 
 Found = tuple[NDArray[np.float64], Indices]
 """Distances and row numbers, both (m, k), nearest first."""
+_Queries = tuple[Rows, Rows, Indices, Indices]
+"""Rows, their sketches, their home leaves, and the ids that they ignore."""
 
+_PAIRS_FROM_ROWS, _PAIRS_FROM_COLUMNS = 2048, 12
 _BOX_COLUMNS = 32
 _ROTATED_COLUMNS = range(12, 513)
 _ROTATED_FROM_ROWS = 2048
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
-def _aligned_panels(leaves: int, width: int) -> Rows:
-    """Panels of NaN that start on a cache line: a vector load across two lines costs double."""
-    size = leaves * width * LANES
-    memory = np.full(size + 16, np.nan, np.float32)
-    skip = -memory.ctypes.data % 64 // 4
-    return memory[skip : skip + size].reshape(leaves, width, LANES)
+def _check_count(k: int, available: int) -> None:
+    if not 1 <= k <= available:
+        raise ValueError(f"k must be between 1 and {available}, not {k}.")
 
 
 class NeighborIndex:
@@ -46,55 +47,81 @@ class NeighborIndex:
             sample /= np.abs(sample).max() or 1
             self._axes = np.linalg.eigh(sample.T @ sample)[1][:, ::-1].copy()
         sketches = np.empty((n, width), np.float32)
-        in_blocks(lambda a, b: np.copyto(sketches[a:b], self._sketch(X[a:b])), n, 16_384)
+        self._block = min(16_384, 1 + 2**19 // width)
+        in_blocks(lambda a, b: np.copyto(sketches[a:b], self._sketch(X[a:b])), n, self._block)
         leaves = -(-n // LANES)
         boxes = (2 * leaves, min(width, _BOX_COLUMNS))
         self._tree = KDTree(
             rows=np.empty((n, width)),
             ids=np.arange(n),
-            panels=_aligned_panels(leaves, width),
+            panels=aligned_panels(leaves, width, LANES),
             columns=np.zeros(leaves, np.intp),
             cuts=np.zeros(leaves, np.float32),
             lows=np.zeros(boxes, np.float32),
             highs=np.zeros(boxes, np.float32),
         )
         build(sketches, self._tree)
-        self._tree.rows[:] = X[self._tree.ids]
+        rows, ids = self._tree.rows, self._tree.ids
+        in_blocks(lambda a, b: np.copyto(rows[a:b], X.take(ids[a:b], axis=0)), n, self._block)
 
     def __len__(self) -> int:
         return len(self._tree.ids)
 
     def among_themselves(self, k: int) -> Found:
         """The k nearest other rows of each indexed row."""
-        tree = self._tree
-
-        def queries(start: int, stop: int) -> tuple[Rows, Rows, Indices, Indices]:
-            panels = tree.panels[start // LANES : -(-stop // LANES)]
-            sketches = panels.transpose(0, 2, 1).copy().reshape(-1, panels.shape[1])
-            homes = np.arange(start, stop) // LANES
-            return tree.rows[start:stop], sketches, homes, tree.ids[start:stop]
-
-        return self._search(queries, tree.ids, k, len(self) - 1)
+        tree, n = self._tree, len(self)
+        _check_count(k, n - 1)
+        found = np.empty((n, k)), np.empty((n, k), np.intp)
+        left = all_pairs(tree, *found) if self._prunes_badly(k) else np.arange(n)
+        self._search(lambda start, stop: self._own(left[start:stop]), tree.ids[left], *found)
+        return found
 
     def query(self, X: Rows, k: int) -> Found:
         """The k nearest indexed rows of each row of `X`, shape (m, d)."""
         if X.ndim != 2 or X.shape[1] != len(self._center):
             raise ValueError(f"Expected rows of {len(self._center)} columns, not shape {X.shape}.")
+        _check_count(k, len(self))
         sketches, homes = np.empty(X.shape, np.float32), np.empty(len(X), np.intp)
 
         def locate(start: int, stop: int) -> None:
             sketches[start:stop] = self._sketch(X[start:stop])
             find_homes(sketches[start:stop], self._tree.columns, self._tree.cuts, homes[start:stop])
 
-        in_blocks(locate, len(X), 16_384)
+        in_blocks(locate, len(X), self._block)
         order = homes.argsort()
 
-        def queries(start: int, stop: int) -> tuple[Rows, Rows, Indices, Indices]:
+        def queries(start: int, stop: int) -> _Queries:
             some = order[start:stop]
             rows = X[some].astype(np.float64, order="C", copy=False)
             return rows, sketches[some], homes[some], np.full(len(some), -1)
 
-        return self._search(queries, order, k, len(self))
+        found = np.empty((len(X), k)), np.empty((len(X), k), np.intp)
+        self._search(queries, order, *found)
+        return found
+
+    def _own(self, places: Indices) -> _Queries:
+        tree, homes = self._tree, places // LANES
+        sketches = np.ascontiguousarray(tree.panels[homes, :, places % LANES])
+        return tree.rows[places], sketches, homes, tree.ids[places]
+
+    def _prunes_badly(self, k: int) -> bool:
+        """Whether to compare all pairs, judged by searching the tree for the rows of two leaves."""
+        n, width = self._tree.rows.shape
+        if n < _PAIRS_FROM_ROWS or width < _PAIRS_FROM_COLUMNS or 8 * k > n:
+            return False
+        efforts, settled = np.zeros(2), np.zeros(2)
+
+        def probe(at: int, _: int) -> None:
+            queries = self._own((at + 1) * n // (3 * LANES) * LANES + np.arange(LANES))
+            squares = np.full((LANES, k + SPARE), np.inf)
+            efforts[at] = search(self._tree, *queries, squares, np.zeros(squares.shape, np.intp))
+            doubt = 4 * blur(width) * np.square(queries[1], dtype=np.float64).sum(axis=1)
+            settled[at] = np.mean(squares[:, -1] - squares[:, k - 1] > doubt)
+
+        with progress_at(0):
+            in_blocks(probe, 2, 1)
+        # A difference in the tree costs about two products, and a pair serves both of its rows.
+        return bool(4 * efforts.mean() / LANES * settled.mean() > n * (width + 8))
 
     def _sketch(self, X: Rows) -> Rows:
         centred = X - self._center
@@ -104,14 +131,13 @@ class NeighborIndex:
 
     def _search(
         self,
-        queries: Callable[[int, int], tuple[Rows, Rows, Indices, Indices]],
+        queries: Callable[[int, int], _Queries],
         places: Indices,
-        k: int,
-        available: int,
-    ) -> Found:
-        if not 1 <= k <= available:
-            raise ValueError(f"k must be between 1 and {available}, not {k}.")
-        distances, neighbors = np.empty((len(places), k)), np.empty((len(places), k), np.intp)
+        distances: Rows,
+        neighbors: Indices,
+    ) -> None:
+        """Write the answers to `queries` to those `places` of `distances` and `neighbors`."""
+        k = distances.shape[1]
 
         def work(start: int, stop: int) -> None:
             squares = np.full((stop - start, k), np.inf)
@@ -123,4 +149,3 @@ class NeighborIndex:
         # Even if nothing can be pruned, a block takes some tens of milliseconds.
         groups = min(8, max(1, 2**24 // self._tree.rows.size))
         in_blocks(work, len(places), groups * LANES)
-        return distances, neighbors

@@ -1,103 +1,54 @@
-"""The kernel that searches a `KDTree`, with 64 queries walking it together.
-
-Its inner loops are LLVM vector code. numba vectorises loops too, but keeps their running sums in
-memory; these keep them in registers, which is several times quicker. A panel is a (d, 64) float32
-array with one row in each lane, and a set of lanes is a mask of 64 bits.
-"""
+"""The kernel that searches a `KDTree`, with 64 queries walking it together."""
 
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from .arrays import Indices, Rows
 from .kdtree import LANES, KDTree
+from .vectors import MASK, Vectors, first_lane, unpack
 
 _QUAD = 4
-_MASK = ir.IntType(LANES)
-_FUSE = ("contract",)
-
-
-class _Vectors:
-    """Writes operations on as many lanes as leave `_QUAD` running sums in registers."""
-
-    def __init__(self, context: Any, builder: Any) -> None:
-        self.builder = builder
-        self.size = LANES if "+avx512f" in context.codegen().magic_tuple()[2] else 16
-        self.zeros = ir.Constant(ir.VectorType(ir.FloatType(), self.size), None)
-
-    def spread(self, array: Any, index: Any) -> Any:
-        value = self.builder.load(self.builder.gep(array.data, [index]))
-        first = self.builder.insert_element(self.zeros, value, ir.IntType(32)(0))
-        everywhere = ir.Constant(ir.VectorType(ir.IntType(32), self.size), None)
-        return self.builder.shuffle_vector(first, first, everywhere)
-
-    def load(self, array: Any, column: Any, lane: int) -> Any:
-        index = self.builder.add(self.builder.mul(column, _MASK(LANES)), _MASK(lane))
-        address = self.builder.gep(array.data, [index])
-        return self.builder.load(
-            self.builder.bitcast(address, self.zeros.type.as_pointer()), align=4
-        )
-
-    def new_sums(self) -> Any:
-        sums = cgutils.alloca_once(self.builder, self.zeros.type)
-        self.builder.store(self.zeros, sums)
-        return sums
-
-    def add_square(self, sums: Any, a: Any, b: Any) -> None:
-        gap = self.builder.fsub(a, b)
-        square = self.builder.fmul(gap, gap, flags=_FUSE)
-        self.builder.store(self.builder.fadd(self.builder.load(sums), square, flags=_FUSE), sums)
-
-    def mark(self, mask: Any, lane: int, sums: Any, limits: Any) -> Any:
-        """Add to `mask` the lanes, counted from `lane`, whose sums are within their limits."""
-        within = self.builder.fcmp_ordered("<=", self.builder.load(sums), limits)
-        bits = self.builder.zext(self.builder.bitcast(within, ir.IntType(self.size)), _MASK)
-        return self.builder.or_(mask, self.builder.shl(bits, _MASK(lane)))
-
-
-def _unpack(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
-    return [
-        context.make_array(kind)(context, builder, value)
-        if isinstance(kind, types.Array)
-        else value
-        for kind, value in zip(signature.args, values, strict=True)
-    ]
 
 
 @intrinsic
 def _near_queries(typing: Any, panels: Any, leaf: Any, group: Any, limits: Any, quad: Any) -> Any:
-    """For each of the four lanes of `group` named in `quad`, the leaf's lanes within its limit."""
-    answer = types.UniTuple(types.int64, _QUAD)
+    """For each of the four lanes of `group` named in `quad`, the leaf's lanes within its limit.
+
+    A fifth number counts the differences taken.
+    """
+    answer = types.UniTuple(types.int64, _QUAD + 1)
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        panels, leaf, group, limits, quad = _unpack(context, builder, signature, values)
-        vectors = _Vectors(context, builder)
+        panels, leaf, group, limits, quad = unpack(context, builder, signature, values)
+        vectors = Vectors(context, builder, LANES)
         width = builder.extract_value(panels.shape, 1)
-        askers = [builder.load(builder.gep(quad.data, [_MASK(i)])) for i in range(_QUAD)]
-        masks = [_MASK(0)] * _QUAD
+        askers = [builder.load(builder.gep(quad.data, [MASK(i)])) for i in range(_QUAD)]
+        masks, effort = [MASK(0)] * _QUAD, cgutils.alloca_once_value(builder, MASK(0))
         for lane in range(0, LANES, vectors.size):
             sums = [vectors.new_sums() for _ in askers]
-            done, stride = builder.append_basic_block(), _MASK(32)
-            with cgutils.for_range_slice(builder, _MASK(0), width, stride) as (start, _):
+            done, stride = builder.append_basic_block(), MASK(32)
+            with cgutils.for_range_slice(builder, MASK(0), width, stride) as (start, _):
                 stop = builder.add(start, stride)
                 stop = builder.select(builder.icmp_signed("<", stop, width), stop, width)
+                taken = builder.mul(builder.sub(stop, start), MASK(_QUAD * vectors.size))
+                builder.store(builder.add(builder.load(effort), taken), effort)
                 with cgutils.for_range(builder, stop, start) as loop:
                     column = builder.add(builder.mul(leaf, width), loop.index)
                     rows = vectors.load(panels, column, lane)
                     for asker, total in zip(askers, sums, strict=True):
-                        at = builder.add(builder.mul(loop.index, _MASK(LANES)), asker)
+                        at = builder.add(builder.mul(loop.index, MASK(LANES)), asker)
                         vectors.add_square(total, rows, vectors.spread(group, at))
                 with builder.if_then(builder.icmp_signed("==", stop, width)):
                     builder.branch(done)
                 # Sums only grow, so the remaining columns cannot bring a lane back.
-                alive = _MASK(0)
+                alive = MASK(0)
                 for asker, total in zip(askers, sums, strict=True):
                     alive = vectors.mark(alive, lane, total, vectors.spread(limits, asker))
-                with builder.if_then(builder.icmp_signed("==", alive, _MASK(0))):
+                with builder.if_then(builder.icmp_signed("==", alive, MASK(0))):
                     builder.branch(done)
             builder.branch(done)
             builder.position_at_end(done)
@@ -105,7 +56,7 @@ def _near_queries(typing: Any, panels: Any, leaf: Any, group: Any, limits: Any, 
                 vectors.mark(mask, lane, total, vectors.spread(limits, asker))
                 for mask, asker, total in zip(masks, askers, sums, strict=True)
             ]
-        return context.make_tuple(builder, answer, masks)
+        return context.make_tuple(builder, answer, [*masks, builder.load(effort)])
 
     return answer(panels, types.int64, group, limits, quad), build
 
@@ -115,10 +66,10 @@ def _near_box(typing: Any, lows: Any, highs: Any, node: Any, group: Any, limits:
     """The lanes of `group` whose squared distance to a node's box is within their limits."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lows, highs, node, group, limits = _unpack(context, builder, signature, values)
-        vectors = _Vectors(context, builder)
+        lows, highs, node, group, limits = unpack(context, builder, signature, values)
+        vectors = Vectors(context, builder, LANES)
         width = builder.extract_value(lows.shape, 1)
-        mask = _MASK(0)
+        mask = MASK(0)
         for lane in range(0, LANES, vectors.size):
             sums = vectors.new_sums()
             with cgutils.for_range(builder, width) as loop:
@@ -130,18 +81,10 @@ def _near_box(typing: Any, lows: Any, highs: Any, node: Any, group: Any, limits:
                     beyond = builder.fcmp_ordered(outside, inside, bound)
                     inside = builder.select(beyond, bound, inside)
                 vectors.add_square(sums, points, inside)
-            mask = vectors.mark(mask, lane, sums, vectors.load(limits, _MASK(0), lane))
+            mask = vectors.mark(mask, lane, sums, vectors.load(limits, MASK(0), lane))
         return mask
 
     return types.int64(lows, highs, types.int64, group, limits), build
-
-
-@intrinsic
-def _first_lane(typing: Any, mask: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.cttz(values[0], cgutils.true_bit)
-
-    return types.int64(types.int64), build
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
@@ -153,11 +96,12 @@ def search(
     skips: Indices,
     squares: Rows,
     found: Indices,
-) -> None:
+) -> int:
     """Write each query's k nearest rows, nearest first; of rows equally far, the lowest id.
 
     `squares`, shape (m, k), starts at +inf. Query i begins at leaf `homes[i]` and ignores the row
     with id `skips[i]`. Queries are sorted by home, so that those that share a walk are close.
+    Returns the effort, in differences taken.
     """
     rows, ids, panels, columns, cuts, lows, highs = tree
     leaves, width = len(panels), queries.shape[1]
@@ -167,6 +111,7 @@ def search(
     stack = np.zeros((64 + LANES, 3), np.int64)  # first leaf, last leaf, lanes at home there
     # Bounds on what float32 loses: in a sum of squares, and in rounding two sketches.
     stretch, rounding = 1 + 2e-7 * (width + 8), 3e-7
+    effort = 0
     for base in range(0, len(queries), LANES):
         size = min(LANES, len(queries) - base)
         stack[0, 0], stack[0, 1], stack[0, 2], top = 0, leaves, 0, 0
@@ -198,10 +143,13 @@ def search(
             while lanes:
                 count = 0
                 while lanes and count < _QUAD:
-                    quad[count] = _first_lane(lanes)
+                    quad[count] = first_lane(lanes)
                     lanes &= lanes - 1
                     count += at_home != 0 or homes[base + quad[count]] != first
-                masks = _near_queries(panels, first, group, limits, quad) if count else (0, 0, 0, 0)
+                if not count:
+                    continue
+                masks = _near_queries(panels, first, group, limits, quad)
+                effort += masks[_QUAD]
                 if not masks[0] | masks[1] | masks[2] | masks[3]:
                     continue
                 for asker in range(count):
@@ -210,7 +158,7 @@ def search(
                         continue
                     query = np.uint64(base + lane)
                     while hits:
-                        row = np.uint64(first * LANES + _first_lane(hits))
+                        row = np.uint64(first * LANES + first_lane(hits))
                         hits &= hits - 1
                         square, name = 0.0, ids[row]
                         for column in range(width):
@@ -232,3 +180,4 @@ def search(
                     # Nothing beats k copies of the query, and seeking further ones is quadratic.
                     worst = squares[query, end]
                     limits[lane] = (np.sqrt(worst) + slacks[lane]) ** 2 * stretch if worst else -1
+    return effort

@@ -5,12 +5,14 @@ from numba import njit
 
 from .arrays import Indices, Rows, Scores, Seed
 from .base import Detector, draw_rows, require_count, require_positive
-from .blocks import in_blocks
+from .blocks import in_blocks, progress_at
 from .gaussians import Gaussians, kernel_width
 from .progress import report_progress
 from .repeats import distinct_rows
 
-_FEATURE_CELLS = 2_000_000
+_FEATURE_CELLS = 1_000_000
+# Descent ends once about this many steps have found a row outside.
+_PULLS = 10_000
 _RIDGE = 1e-6
 
 
@@ -41,12 +43,12 @@ class SGDOneClassSVM(Detector):
     """A one-class SVM whose cost grows only linearly with the rows.
 
     Rows become φ(x) = K^(-1/2) k(x), their Gaussian kernel with `n_components` landmark rows
-    (Williams and Seeger 2001). `max_iter` passes of gradient descent then minimise
+    (Williams and Seeger 2001). Up to `max_iter` passes of gradient descent then minimise
     (ν/2)|w|² - νρ + mean max(0, ρ - w·φ), as scikit-learn's Nystroem and SGDOneClassSVM do in a
     pipeline. Oddness is -w·φ. We set ρ to its exact optimum at the end, so 'auto' flags a share
     `nu` of the fitted rows. `training_scores_` leaves out what a row adds to its own score.
 
-    `max_samples` bounds the rows learnt from; 'auto' allows 2,000,000 / `n_components`.
+    `max_samples` bounds the rows learnt from; 'auto' allows 1,000,000 / `n_components`.
 
     Attributes:
         components_: (m, d) the landmarks.
@@ -58,7 +60,7 @@ class SGDOneClassSVM(Detector):
     def __init__(
         self,
         *,
-        nu: float = 0.1,
+        nu: float = 0.5,
         gamma: float | str | None = None,
         n_components: int = 100,
         max_iter: int = 10,
@@ -77,23 +79,30 @@ class SGDOneClassSVM(Detector):
     def _fit(self, X: Rows) -> Scores:
         nu = require_positive("nu", self.nu, 1)
         wanted = require_count("n_components", self.n_components)
-        self.n_iter_ = require_count("max_iter", self.max_iter)
         rng = np.random.default_rng(self.random_state)
         sample = draw_rows(len(X), self.max_samples, max(wanted, _FEATURE_CELLS // wanted), rng)
         n = self.n_samples_fit_ = len(sample)
+        self.n_iter_ = min(require_count("max_iter", self.max_iter), 1 + int(_PULLS / (nu * n)))
         rows = X[sample]
         self.gamma_ = kernel_width(self.gamma, rows)
         firsts, kinds = distinct_rows(X)
-        _, places = np.unique(kinds[sample[drawn := rng.permutation(n)[:wanted]]], True)
-        landmarks = drawn[places]
+        drawn = rng.permutation(n)[:wanted]
+        landmarks = drawn[np.unique(kinds[sample[drawn]], return_index=True)[1]]
         self.components_ = rows[landmarks].astype(np.float64)
         self._bumps = Gaussians(self.components_, self.gamma_)
         gram = self._bumps.at(self.components_) + _RIDGE * np.eye(len(landmarks))
         # Descent does not mind a rotation, so a Cholesky factor serves as the root of K.
-        root = np.linalg.inv(np.linalg.cholesky(gram)).T
+        root = np.linalg.inv(np.linalg.cholesky(gram)).T.copy()
         features = np.empty((n, len(root)))
-        in_blocks(lambda a, b: np.copyto(features[a:b], self._bumps.at(rows[a:b])), n, 1024)
-        features = features @ root
+
+        def describe(start: int, stop: int) -> None:
+            # Products this small keep BLAS from starting threads, which would fight ours.
+            kernel = self._bumps.at(rows[start:stop])
+            for at in range(0, stop - start, 24):
+                np.matmul(kernel[at : at + 24], root, out=features[start:stop][at : at + 24])
+
+        with progress_at(0):
+            in_blocks(describe, n, 768)
         total, pulls, rho = np.zeros(len(root)), np.zeros(n), 0.0
         for done in range(self.n_iter_):
             report_progress(0)

@@ -14,6 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from oddsift.detectors import CATALOG, DETECTORS, watch_progress
@@ -124,6 +126,22 @@ def test_a_row_scores_the_same_alone_in_a_batch_and_after_pickling(make):
 def test_contamination_is_a_quantile(make):
     model = make(contamination=0.07, random_state=0)
     assert (model.fit_predict(noise(333, 3)) == -1).sum() == np.ceil(0.07 * 332)
+
+
+@pytest.mark.parametrize("name", ["kmeans", "knn", "envelope", "ocsvm", "sgd-ocsvm", "hampel"])
+def test_a_small_wide_table_does_not_flatter_its_own_rows(name):
+    alarms = []
+    for X in noise(8, 600, 30):
+        model = DETECTORS[name](random_state=0).fit(X[:300])
+        alarms.append(model.oddness(X[300:]) > np.quantile(model.training_scores_, 0.9))
+    assert np.mean(alarms) == pytest.approx(0.1, abs=0.03)
+
+
+@each_detector
+def test_a_pipeline_can_end_in_it(make):
+    X = noise(300, 3) * [1, 1e4, 1e-4]
+    X[7, 2] = 1e-2
+    assert make_pipeline(StandardScaler(), make(random_state=0)).fit_predict(X)[7] == -1
 
 
 @each_detector

@@ -40,6 +40,18 @@ def test_the_search_equals_brute_force(kind, rows, columns, k):
         assert np.diff(np.sort(found)).all()
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_comparing_all_pairs_gives_what_the_tree_gives(kind, monkeypatch):
+    X = KINDS[kind](np.random.default_rng(0).standard_normal((1300, 21)))
+    X[:40] = X[0]
+    index, answers = NeighborIndex(X), []
+    for dense in (False, True):
+        monkeypatch.setattr(index, "_prunes_badly", lambda k, dense=dense: dense)
+        answers.append(index.among_themselves(7))
+    assert np.array_equal(answers[0][0], answers[1][0])
+    assert np.array_equal(answers[0][1][40:], answers[1][1][40:])
+
+
 def test_of_rows_equally_far_the_earlier_wins():
     X = np.random.default_rng(0).permutation(np.indices((20, 20)).reshape(2, -1).T).astype(float)
     expected = cdist(X, X).argsort(kind="stable")[:, 1:7]

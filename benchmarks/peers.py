@@ -1,0 +1,64 @@
+"""Other libraries' detectors. Each fits a table with a seed and scores it; higher is odder."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.special import erf
+from sklearn import cluster, covariance, kernel_approximation, linear_model, neighbors, svm
+
+
+def coniferest(X: np.ndarray, seed: int) -> np.ndarray:
+    from coniferest.isoforest import IsolationForest
+
+    return -IsolationForest(random_seed=seed, n_jobs=-1).fit(X).score_samples(X)
+
+
+def sklearn_kmeans_elbow(X: np.ndarray, seed: int) -> np.ndarray:
+    """The published method: k from 1 to 14, then the knee of the inertias."""
+    fits = [cluster.KMeans(k, n_init=1, random_state=seed).fit(X) for k in range(1, 15)]
+    inertias = np.array([fit.inertia_ for fit in fits])
+    knee = np.argmax(-inertias / np.ptp(inertias) - np.linspace(0, 1, len(fits)))
+    return fits[knee].transform(X).min(axis=1)
+
+
+def sklearn_lof(X: np.ndarray, seed: int) -> np.ndarray:
+    return -neighbors.LocalOutlierFactor(n_jobs=-1).fit(X).negative_outlier_factor_
+
+
+def sklearn_loop(X: np.ndarray, seed: int) -> np.ndarray:
+    """Neither scikit-learn nor PyOD has LoOP, so this is the formula on the former's search."""
+    distances, found = neighbors.NearestNeighbors(n_neighbors=20, n_jobs=-1).fit(X).kneighbors()
+    spreads = np.sqrt(np.mean(distances**2, axis=1)) + 1e-10
+    factors = spreads / spreads[found].mean(axis=1) - 1
+    return erf(factors / (3 * np.sqrt(2 * np.mean(factors**2)))).clip(0)
+
+
+def pyod_knn(X: np.ndarray, seed: int) -> np.ndarray:
+    from pyod.models.knn import KNN
+
+    return KNN(n_jobs=-1).fit(X).decision_scores_
+
+
+def sklearn_envelope(X: np.ndarray, seed: int) -> np.ndarray:
+    return covariance.EllipticEnvelope(random_state=seed).fit(X).dist_
+
+
+def sklearn_ocsvm(X: np.ndarray, seed: int) -> np.ndarray:
+    return -svm.OneClassSVM().fit(X).score_samples(X)
+
+
+def sklearn_sgd_ocsvm(X: np.ndarray, seed: int) -> np.ndarray:
+    features = kernel_approximation.Nystroem(random_state=seed).fit_transform(X)
+    return -linear_model.SGDOneClassSVM(random_state=seed).fit(features).score_samples(features)
+
+
+def numpy_hampel(X: np.ndarray, seed: int) -> np.ndarray:
+    """No peer has a Hampel filter; this is the usual one, without CUSUM."""
+    scores, starts = np.zeros(len(X)), np.maximum(np.arange(len(X)) - 300, 0)
+    for column in X.T:
+        windows = sliding_window_view(column, 300)
+        medians = np.median(windows, axis=1)
+        gaps = np.abs(windows - medians[:, np.newaxis])
+        spreads = 1.4826 * np.median(gaps, axis=1)
+        spreads = np.where(spreads > 0, spreads, 1.2533 * gaps.mean(axis=1)) + 1e-12
+        scores = np.maximum(scores, np.abs(column - medians[starts]) / spreads[starts])
+    return scores
