@@ -20,9 +20,9 @@ from ..learners.base import Ground, Learner
 from ..memo import Memo, Recent
 from ..strategies.base import Pool, Strategy
 from ..tables import Preparation, Role, Table, as_table
-from .explain import Explainer
 from .model import Model, require_columns
 from .ranking import Ranking
+from .reasons import Explainer, Norms
 from .results import Results
 from .window import Chunk, Kept, Window
 
@@ -91,7 +91,7 @@ class Review:
         self._kept = Kept()
         self._asked: Recent[Query] = Recent(256)
         self._rankings: Recent[Ranking] = Recent(4)
-        self._explainer: Explainer | None = None
+        self._norms: Norms | None = None
 
     @property
     def budget(self) -> float:
@@ -260,9 +260,13 @@ class Review:
 
     @property
     def explainer(self) -> Explainer:
-        if self._explainer is None:
-            self._explainer = Explainer((self._clean or self.held).table)
-        return self._explainer
+        """Gives reasons as the model stands now, and needs the review no more."""
+        if self.model is None:
+            raise InputError("The stream is still warming up.")
+        if self._norms is None:
+            typical = self._clean or self.held
+            self._norms = Norms(typical.table, typical.X, self.model.preparation)
+        return Explainer(self._norms, self.model.judge(self.history))
 
     def export(self, target: str | Path | BinaryIO) -> None:
         """Write the rows held with their score, rank, flag, reason and label."""
@@ -302,7 +306,7 @@ class Review:
         return Model(preparation, ground, self.learner, first, self._kept.take)
 
     def _use(self, model: Model, table: Table) -> None:
-        self.model, self._explainer = model, None
+        self.model, self._norms = model, None
         self._window.replace(Chunk(table, model.ground.X, model.ground.scores))
 
     def _row_of(self, key: Any) -> int:

@@ -67,6 +67,13 @@ class Model:
         lesson = self.lesson(history)
         return chunk.scores if lesson is None else lesson.score(self.codes(chunk, first))
 
+    def judge(self, history: History) -> Callable[[np.ndarray], np.ndarray]:
+        """A function that scores any rows of features under `history`."""
+        lesson, oddness = self.lesson(history), self.ground.detector.oddness
+        if lesson is None or (student := self.student) is None:
+            return oddness
+        return lambda X: lesson.score(student.read(X, oddness(X)))
+
     def codes(self, chunk: Chunk, first: int | None = None) -> Codes:
         """Such rows as the student sees them."""
         student = self.student

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..review.explain import figure
+from ..review.reasons import figure
 from ..tables import Column, Role, Table, sheet_names
 from ..tables.truth import is_stated, tally
 from .cards import shown

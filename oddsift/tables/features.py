@@ -72,7 +72,7 @@ class Preparation:
 
     def transform(self, table: Table) -> np.ndarray:
         """Finite, C-contiguous float32 (n, d). Columns are found by name; absent ones are blank."""
-        numbers = self._numbers(table)
+        numbers = self.numbers_of(table)
         n_rows, width = numbers.shape
         features = np.empty((n_rows, len(self.sources)), np.float32)
         if (step := _BLOCK_CELLS // max(width, 1)) >= n_rows:
@@ -100,7 +100,7 @@ class Preparation:
         """Whether a stream's current window is so unlike the fitted rows that it needs a refit."""
         if not len(table):
             return False
-        numbers = self._numbers(table)
+        numbers = self.numbers_of(table)
         blank = np.isnan(numbers)
         newly_blank = np.delete(blank.mean(axis=0), self.blank_columns)
         if (newly_blank > _DRIFT_SHARE).any() or self._scale_drifted(numbers, blank):
@@ -131,7 +131,8 @@ class Preparation:
         # A column at rest says nothing about its scale, and a mostly-zero one often is.
         return bool(((spread > 0) & (spread < _SPREAD_FACTOR**-2)).any())
 
-    def _numbers(self, table: Table) -> np.ndarray:
+    def numbers_of(self, table: Table) -> np.ndarray:
+        """The (n, k) values of the fitted number columns, found by name."""
         if table.schema.number_names == self.number_names:
             return table.numbers
         numbers = np.full((len(table), len(self.number_names)), np.nan, order="F")
