@@ -73,7 +73,7 @@ def share_matching(text: pa.Array, pattern: str) -> float:
 
 def as_category(text: str) -> str:
     """What `encode` makes of one cell."""
-    return unicodedata.normalize("NFC", text.strip(_PADDING))
+    return unicodedata.normalize("NFKC", text.strip(_PADDING))
 
 
 def encode(cells: Cells) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -84,7 +84,7 @@ def encode(cells: Cells) -> tuple[np.ndarray, tuple[str, ...]]:
     written = pc.dictionary_encode(as_text(cells)).chunks
     values = trimmed(written[-1].dictionary)
     if not pc.all(pc.string_is_ascii(values)).as_py():
-        values = pc.utf8_normalize(values, "NFC")
+        values = pc.utf8_normalize(values, "NFKC")
     merged = pc.dictionary_encode(null_if_empty(values))
     places = to_numpy(merged.indices, -1)
     codes = np.concatenate([places.take(to_numpy(chunk.indices)) for chunk in written])

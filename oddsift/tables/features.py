@@ -66,6 +66,7 @@ class Preparation:
             notes.append(f"Always the same, so of no help in ranking: {wording.names(constant)}.")
         if varied := [rarity.name for rarity in rarities if len(rarity.categories) > 1]:
             notes.append(f"In {wording.names(varied)}, the rarer a value, the odder it counts.")
+        notes += wording.first_few([note for rarity in rarities for note in rarity.lookalikes()])
         notes += blank_notes + _repeats(table, categories)
         sources = (*names, *blank_sources, *categories)
         return cls(names, scale, blank_columns, weights, rarities, sources, tuple(notes))

@@ -157,6 +157,9 @@ def _is_header(records: list[Record], typed: np.ndarray, words: np.ndarray) -> b
 
 
 def _is_units(record: Record, typed: np.ndarray, words: np.ndarray, numeric: np.ndarray) -> bool:
+    if len(record.cells) > 2 and not "".join(record.cells).strip("-–=:"):
+        # A rule under the names, or units of which there are none.
+        return True
     if typed.any() or not words[numeric].any() or any(map(_FAILURE.match, record.cells)):
         return False
     if words[numeric].sum() > 1:

@@ -4,11 +4,13 @@ One feature for each column keeps thousands of categories cheap, gives the colum
 a number column, and never depends on what the categories are called.
 """
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from . import wording
 from .column import Column
 
 # Categories with this share of the rows are also told apart from each other.
@@ -16,6 +18,7 @@ _COMMON = 0.04
 _SPACING = 3.0
 # A value never seen counts as this much of one row.
 _UNSEEN_COUNT = 0.1
+_MOST_COMPARED = 1000
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,16 @@ class Rarity:
             float((unseen - center) / spread),
             float(shares[counts == 1].sum()),
         )
+
+    def lookalikes(self) -> list[str]:
+        """A note on values that differ only in case or punctuation, which may be typing slips."""
+        seen: dict[str, str] = {}
+        for category in self.categories[:_MOST_COMPARED]:
+            key = re.sub(r"(?<=[^\W\d])[\W_]+(?=[^\W\d]|$)", "", category.casefold())
+            if (first := seen.setdefault(key, category)) != category:
+                pair = wording.names([first, category])
+                return [f"In {wording.quoted(self.name)}, {pair} count as different values."]
+        return []
 
     @cached_property
     def _lookup(self) -> dict[str, float]:

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any
 
 import pyarrow as pa
@@ -35,6 +35,7 @@ from .unpacking import DAMAGE, check_zip, damaged
 
 # Without a column of numbers, fewer rows than this are a cover or a page of notes.
 _ROWS_OF_WORDS = 10
+_LONGEST_GAP = 10_000
 
 
 def list_sheets(data: bytes) -> list[str]:
@@ -111,7 +112,13 @@ def _read_sheet(book: CalamineWorkbook, name: str, options: TextOptions) -> Shee
     report_progress(0)
     source = book.get_sheet_by_name(name, load_merged_cells=False)
     check_cells(source.height, source.width)
-    rows: list[Any] = source.to_python(preserve_errors=True)
+    if not source.height:
+        return None
+    rows: list[Any] = []
+    empty = [""] * source.width
+    for blank, run in groupby(source.iter_rows(preserve_errors=True), lambda row: row == empty):
+        # A stray cell at the foot of the sheet puts a million empty rows above itself.
+        rows += islice(run, _LONGEST_GAP if blank else None)
     lines = (
         Record([_text(value).strip() for value in row], at, at + 1) for at, row in enumerate(rows)
     )

@@ -114,6 +114,12 @@ def test_rare_and_unseen_categories_are_odd(oddest):
     assert preparation.transform(as_table({"kind": "new", "size": 0}, like=table))[0, 1] > X[17, 1]
 
 
+def test_categories_that_look_alike():
+    assert as_table({"c": ["a b", "a\u00a0b ", "ａ b"]}).column("c").categories == ("a b",)
+    assert "“Small” and “SMALL.” count as different" in notes({"c": ["Small", "Big", "SMALL."]})
+    assert "different" not in notes({"c": ["x1.5", "x15", "+", "-"]})
+
+
 def test_thousands_of_categories_make_one_feature():
     shops = [f"shop{at}" for at in RANDOM.integers(3000, size=20_000)]
     assert features({"shop": shops}).shape == (20_000, 1)

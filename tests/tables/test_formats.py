@@ -246,6 +246,13 @@ def test_the_limits_on_rows_and_columns(read, monkeypatch, name, limit, size):
         read(FILES[name], name)
 
 
+def test_a_table_that_starts_far_from_the_corner(read):
+    rows = [[], [], *([None, None, *row] for row in TABLE), *[[]] * 30_000, [None, None, "x y"]]
+    table = read(workbook(One=rows), "t.xlsx")
+    assert (table.names, table.numbers.tolist()) == (("a", "b"), TABLE[1:])
+    assert read(workbook(One=rows), "t.xlsx", header=False).names == ("column 1", "column 2")
+
+
 def test_a_stray_cell_in_the_far_corner_of_a_sheet(read):
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = 1

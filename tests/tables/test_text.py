@@ -62,6 +62,7 @@ SAME = {
     "padded title": "Sales,,\nExported,2024-05-01,\n,,\n" + text(),
     "comments": "# made by a logger\n# rate: 5\n" + text(),
     "units row": "\n".join([HEAD, ",EUR,%", *ROWS]),
+    "rule": "\n".join([HEAD, "----,---,-", *ROWS]),
     "header again": "\n".join([HEAD, *ROWS[:3], HEAD, *ROWS[3:]]),
     "total": text() + "Total,100280,-4.875\n",
     "unnamed total": text() + ",100280,-4.875\n",
