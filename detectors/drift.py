@@ -117,8 +117,8 @@ class RollingForest(WindowedEnsemble, IsolationForest):
             bootstrap=self.bootstrap,
             random_state=self._rng,
         ).fit(held)
-        for ours, new in zip(self.trees_, donor.trees_, strict=True):
-            ours[stale] = new
+        for name in self.trees_._fields:
+            getattr(self.trees_, name)[stale] = getattr(donor.trees_, name)
         self._path_lengths[stale] = donor._path_lengths
         self.replaced_, self._test, self._reference = stale, None, self._held
         return self._score(held)

@@ -7,22 +7,28 @@ minimises, by RMSProp from where it stood,
     l = max(0, y(q - w·z)) + max(0, y(w·z_tau - w·z)),
 
 where q is the score at the top `tau` quantile and z_tau the row there. We depart from the authors
-in one way: on large tables both are read off a fixed sample.
+in two ways: on large tables both are read off a fixed sample, and an update stops after 3,000
+batches, so that thousands of labels do not take minutes.
 """
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 from numba import njit
 
-from ..history import History
-from .base import Codes, Ground, Learner, Lesson, Student, take
-from .members import Members, members_of
+from oddsift.detectors import WindowedEnsemble
+
+from ..errors import InputError
+from .base import Codes, Ground, Learner, Lesson, Student, join, take
+from .members import Bags, Members, members_of
+from .stepwise import BULK_UPDATES, Stepwise
 
 QUANTILE_SAMPLE = 20_000
-BULK_UPDATES = 20
+UPDATES_AFTER_DRIFT = 10
 BATCH = 100
 MAX_EPOCHS = 1000
+MAX_BATCHES = 3000
 TOLERANCE = 1e-6
 
 
@@ -81,7 +87,8 @@ def _descend(
     gradient, squares, best = np.zeros(size), np.zeros(size), np.empty(size)
     losses = np.zeros(MAX_EPOCHS)
     best_loss = np.inf
-    for epoch in range(MAX_EPOCHS):
+    batches = -(-labels // BATCH)
+    for epoch in range(max(1, min(MAX_EPOCHS, MAX_BATCHES // batches))):
         for start in range(0, labels, BATCH):
             stop = min(start + BATCH, labels)
             for i in range(size):
@@ -93,7 +100,7 @@ def _descend(
                 w[i] -= 0.001 * gradient[i] / np.sqrt(squares[i] + 1e-6)
                 distance += (w[i] - uniform) ** 2
             loss = hinge_loss(w, places, values, signs, start, stop, q, gradient)
-            losses[epoch] += (loss + prior * distance) / -(-labels // BATCH)
+            losses[epoch] += (loss + prior * distance) / batches
         if losses[epoch] < best_loss:
             best_loss = losses[epoch]
             for i in range(size):
@@ -115,61 +122,75 @@ class Weights(Lesson):
     def score(self, codes: Codes) -> np.ndarray:
         return self.members.weigh(codes, self.w)
 
+    def bequest(self) -> np.ndarray:
+        return self.members.laid_out(self.w)
 
-class _Student(Student):
-    def __init__(self, ground: Ground, tau: float) -> None:
-        self._memo, self._earlier_steps, self._tau = ground.memo, ground.earlier_steps, tau
-        self._members = members_of(ground)
-        self.codes = self._members.codes
+
+def at_quantile(scores: np.ndarray, tau: float) -> tuple[float, np.ndarray]:
+    """The score that a share `tau` of the rows pass, and the position of the row there."""
+    above = min(round(tau * len(scores)), len(scores) - 1)
+    q = float(np.quantile(scores, 1 - above / len(scores)))
+    return q, np.argpartition(-scores, above)[above : above + 1]
+
+
+def check_tau(tau: float) -> None:
+    if not (isinstance(tau, Real) and 0 < tau < 1):
+        raise InputError(f"tau must be a share above 0 and below 1, not {tau!r}.")
+
+
+class Reweighter(Stepwise):
+    def __init__(self, ground: Ground, settings: "AAD") -> None:
+        super().__init__(ground, repr(settings))
+        self._ground, self._tau = ground, settings.tau
+        self.members = members_of(ground, nodes=settings.forest_members == "nodes")
+        self.codes = self.members.codes
         self._sample = take(self.codes, ground.sample(QUANTILE_SAMPLE))
 
     def read(self, X: np.ndarray, scores: np.ndarray) -> Codes:
-        return self._members.read(X)
+        return self.members.read(X, scores)
 
-    def learn(self, history: History, answered: Codes) -> Weights:
-        done, w = self._last_known(history)
-        while done < history.steps:
-            then = history.first(min(max(done + 1, self._earlier_steps), history.steps))
-            if len(then.taught) == 0:
-                w = self._uniform()
-            else:
-                new = slice(then.ends[done], None)
-                # An unsure answer matters only where it withdraws an earlier one.
-                changed = (then.signs[new] != 0) | np.isin(then.rows[new], then.rows[: new.start])
-                vectors = self._members.vectors(take(answered, then.taught))
-                for _ in range(min(BULK_UPDATES, changed.sum())):
-                    w = self._update(w, *vectors, then.signs[then.taught])
-            self._memo.set(f"aad/{then.key}", w)
-            done = then.steps
-        return Weights(self._members, w)
+    def _untaught(self) -> np.ndarray:
+        return self.members.uniform()
 
-    def _uniform(self) -> np.ndarray:
-        return np.full(self._members.size, self._members.size**-0.5)
+    def _inherit(self, bequest: np.ndarray) -> tuple[np.ndarray, int]:
+        detector = self._ground.detector
+        if not isinstance(detector, WindowedEnsemble):
+            # Bags keep their columns from fit to fit; the trees of a refitted forest are all new.
+            kept = isinstance(self.members, Bags)
+            return (bequest, 0) if kept else (self._untaught(), BULK_UPDATES)
+        updates = UPDATES_AFTER_DRIFT if len(detector.replaced_) else 0
+        return self.members.inherit(bequest, detector.replaced_), updates
 
-    def _last_known(self, history: History) -> tuple[int, np.ndarray]:
-        for step in range(history.steps, 0, -1):
-            if (w := self._memo.get(f"aad/{history.keys[step]}")) is not None:
-                return step, w
-        return 0, self._uniform()
+    def _update(self, state: np.ndarray, rows: Codes, signs: np.ndarray, times: int) -> np.ndarray:
+        # The row that is appended makes room for z_tau.
+        places, values = self.members.vectors(join(rows, take(rows, slice(1))))
+        places, values = places.astype(np.uint32, order="C"), np.array(values, order="C")
+        w = state
+        for _ in range(times):
+            q, row = at_quantile(self.members.weigh(self._sample, w), self._tau)
+            places[-1:], values[-1:] = self.members.vectors(take(self._sample, row))
+            w = _descend(w.copy(), places, values, signs, q)
+            w /= np.linalg.norm(w)
+        return w
 
-    def _update(
-        self, w: np.ndarray, places: np.ndarray, values: np.ndarray, signs: np.ndarray
-    ) -> np.ndarray:
-        scores = self._members.weigh(self._sample, w)
-        above = min(round(self._tau * len(scores)), len(scores) - 1)
-        q = np.quantile(scores, 1 - above / len(scores))
-        row = np.argpartition(-scores, above)[above : above + 1]
-        tau_places, tau_values = self._members.vectors(take(self._sample, row))
-        places = np.vstack([places, tau_places]).astype(np.uint32)
-        w = _descend(w.copy(), places, np.vstack([values, tau_values]), signs.astype(float), q)
-        return w / np.linalg.norm(w)
+    def _lesson(self, state: np.ndarray) -> Weights:
+        return Weights(self.members, state)
 
 
 @dataclass(frozen=True)
 class AAD(Learner):
-    """Reweight an ensemble so that anomalies, and no normal rows, score in the top `tau`."""
+    """Reweight an ensemble so that anomalies, and no normal rows, score in the top `tau`.
+
+    The members of an isolation forest are its "leaves" or its "nodes".
+    """
 
     tau: float = 0.03
+    forest_members: str = "leaves"
+
+    def __post_init__(self) -> None:
+        check_tau(self.tau)
+        if self.forest_members not in ("leaves", "nodes"):
+            raise InputError(f"forest_members is leaves or nodes, not {self.forest_members!r}.")
 
     def start(self, ground: Ground) -> Student:
-        return _Student(ground, self.tau)
+        return Reweighter(ground, self)

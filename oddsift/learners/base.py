@@ -30,6 +30,14 @@ def join(*parts: Codes) -> Codes:
 
 
 @dataclass(frozen=True, eq=False)
+class Legacy:
+    """What a stream's previous fit had learnt from the history with this `key`."""
+
+    key: str
+    bequest: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
 class Ground:
     """The rows that a detector is fitted on. What `memo` holds already is not fitted again."""
 
@@ -39,6 +47,8 @@ class Ground:
     memo: Memo[np.ndarray]
     earlier_steps: int = 0
     """Steps of a stream's history that came before this fit, and may be learnt as one."""
+    legacy: Legacy | None = None
+    """What those steps had taught, if the features are still the same."""
 
     @cached_property
     def detector(self) -> Detector:
@@ -62,6 +72,10 @@ class Lesson(ABC):
     @abstractmethod
     def score(self, codes: Codes) -> np.ndarray:
         """One float64 per row; higher is odder."""
+
+    def bequest(self) -> np.ndarray | None:
+        """What a stream's next student should start from; None to learn the answers again."""
+        return None
 
 
 class Student(ABC):

@@ -1,17 +1,24 @@
 """A detector as an ensemble: each row becomes a vector z of member scores."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-from numba import njit
-from sklearn.base import clone
 
-from oddsift.detectors import Detector, IsolationForest, in_blocks, report_progress
+from oddsift.detectors import (
+    LODA,
+    FeatureBagging,
+    IsolationForest,
+    SpaceForest,
+    report_progress,
+    sum_over_trees,
+)
 
 from .base import Codes, Ground
 
-BAGS = 10
+# Rows x learnt rows for each bag of a detector that has no members, and the bounds on the latter.
+_BAG_PAIRS, _FEWEST_BAG_ROWS, _MOST_BAG_ROWS = 2 * 10**8, 500, 5000
 
 
 class Members(ABC):
@@ -21,7 +28,8 @@ class Members(ABC):
     codes: Codes
 
     @abstractmethod
-    def read(self, X: np.ndarray) -> Codes: ...
+    def read(self, X: np.ndarray, scores: np.ndarray) -> Codes:
+        """Rows from outside the ground, given the detector's scores for them."""
 
     @abstractmethod
     def vectors(self, codes: Codes) -> tuple[np.ndarray, np.ndarray]:
@@ -31,90 +39,171 @@ class Members(ABC):
     def weigh(self, codes: Codes, weights: np.ndarray) -> np.ndarray:
         """w·z for each row."""
 
+    @abstractmethod
+    def lengths(self, codes: Codes) -> np.ndarray:
+        """|z| for each row."""
 
-@njit(nogil=True, cache=True)
-def _sum_over_trees(leaves: np.ndarray, table: np.ndarray, out: np.ndarray) -> None:
-    # Four rows at a time, because one running sum would wait on each of its own additions.
-    last = len(leaves) - 1
-    for first in range(0, len(leaves), 4):
-        a, b, c, d = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
-        sum_a = sum_b = sum_c = sum_d = 0.0
-        for tree in range(leaves.shape[1]):
-            sum_a += table[tree, leaves[a, tree]]
-            sum_b += table[tree, leaves[b, tree]]
-            sum_c += table[tree, leaves[c, tree]]
-            sum_d += table[tree, leaves[d, tree]]
-        out[a], out[b], out[c], out[d] = sum_a, sum_b, sum_c, sum_d
+    def uniform(self) -> np.ndarray:
+        return np.full(self.size, self.size**-0.5)
 
+    def laid_out(self, weights: np.ndarray) -> np.ndarray:
+        """The weights with a row for each tree, projection or bag, as a later fit can read them."""
+        return weights
 
-def sum_over_trees(leaves: np.ndarray, table: np.ndarray) -> np.ndarray:
-    """For each row, the sum of `table[tree, leaf]` over the leaves that it reaches."""
-    out = np.empty(len(leaves))
-    in_blocks(lambda a, b: _sum_over_trees(leaves[a:b], table, out[a:b]), len(leaves), 16_384)
-    return out
+    def inherit(self, laid_out: np.ndarray, replaced: np.ndarray) -> np.ndarray:
+        """Weights from those of the fit before, whose `replaced` members were built anew."""
+        return laid_out
 
 
-class Leaves(Members):
+class Cells(Members):
+    """Parts that each put a row in one cell, which adds one entry to z.
+
+    `entries` and `places`, both (parts, cells), give that entry and where in z it goes; a place of
+    -1 is none. With `unit`, z is scaled to length 1.
+    """
+
+    def __init__(
+        self,
+        find: Callable[[np.ndarray], np.ndarray],
+        X: np.ndarray,
+        entries: np.ndarray,
+        places: np.ndarray,
+        *,
+        unit: bool = False,
+    ) -> None:
+        self._find, self._entries, self._unit = find, entries, unit
+        self._used, self._places = places >= 0, places.clip(0)
+        self.size = int(self._places.max()) + 1
+        self.codes = self.read(X)
+
+    def read(self, X: np.ndarray, scores: np.ndarray | None = None) -> Codes:
+        cells = self._find(X)
+        return cells, self._raw_lengths(cells).clip(1) if self._unit else np.ones(len(cells))
+
+    def vectors(self, codes: Codes) -> tuple[np.ndarray, np.ndarray]:
+        cells, divisors = codes
+        parts = np.arange(cells.shape[1])
+        return self._places[parts, cells], self._entries[parts, cells] / divisors[:, None]
+
+    def weigh(self, codes: Codes, weights: np.ndarray) -> np.ndarray:
+        return sum_over_trees(codes[0], self.relevance(weights)) / codes[1]
+
+    def lengths(self, codes: Codes) -> np.ndarray:
+        return self._raw_lengths(codes[0]) / codes[1]
+
+    def relevance(self, weights: np.ndarray) -> np.ndarray:
+        """What each cell adds to w·z before z is scaled: (parts, cells)."""
+        return self._entries * self.laid_out(weights)
+
+    def laid_out(self, weights: np.ndarray) -> np.ndarray:
+        return weights[self._places]
+
+    def inherit(self, laid_out: np.ndarray, replaced: np.ndarray) -> np.ndarray:
+        weights, kept = self.uniform(), self._used.copy()
+        kept[replaced] = False
+        if kept.any():
+            weights[self._places[kept]] = laid_out[kept]
+        return weights / np.linalg.norm(weights)
+
+    def _raw_lengths(self, cells: np.ndarray) -> np.ndarray:
+        return np.sqrt(sum_over_trees(cells, self._entries**2))
+
+
+def _numbered(used: np.ndarray) -> np.ndarray:
+    return np.where(used, np.cumsum(used).reshape(used.shape) - 1, -1)
+
+
+class Leaves(Cells):
     """One member per leaf: minus its depth where the row reaches it, scaled so that |z| = 1."""
 
     def __init__(self, forest: IsolationForest, X: np.ndarray) -> None:
-        self._forest = forest
-        self._depths = forest.leaf_depths_.astype(float)
-        self._used = self._depths > 0
-        self._places = (np.cumsum(self._used).reshape(self._used.shape) - 1).clip(0)
-        self.size = max(1, int(self._used.sum()))
-        self.codes = self.read(X)
+        depths = forest.leaf_depths_.astype(float)
+        super().__init__(forest.leaves, X, -depths, _numbered(depths > 0), unit=True)
 
-    def read(self, X: np.ndarray) -> Codes:
-        leaves = self._forest.leaves(X)
-        return leaves, np.sqrt(sum_over_trees(leaves, self._depths**2)).clip(1)
+
+class Nodes(Cells):
+    """One member per node but the roots: -1 where the row passes it, scaled so that |z| = 1."""
+
+    def __init__(self, forest: IsolationForest, X: np.ndarray) -> None:
+        depths, slots = forest.leaf_depths_, forest.leaf_depths_.shape[1]
+        levels = np.arange(1, slots.bit_length())
+        self._paths = (np.arange(slots, 2 * slots)[:, None] >> (levels[-1] - levels)).astype(int)
+        self._passed = levels <= depths[..., None]
+        used = np.repeat(np.isfinite(forest.trees_.cuts), 2, axis=1)
+        entries = -np.sqrt(depths.astype(float))
+        # As one entry of a cell, a path of -1s is as long as the root of its depth.
+        super().__init__(forest.leaves, X, entries, _numbered(used), unit=True)
 
     def vectors(self, codes: Codes) -> tuple[np.ndarray, np.ndarray]:
-        leaves, lengths = codes
+        leaves, divisors = codes
         trees = np.arange(leaves.shape[1])
-        return self._places[trees, leaves], -self._depths[trees, leaves] / lengths[:, None]
+        places = self._places[trees[:, None], self._paths[leaves]].reshape(len(leaves), -1)
+        return places, self._passed[trees, leaves].reshape(len(leaves), -1) / -divisors[:, None]
 
-    def weigh(self, codes: Codes, weights: np.ndarray) -> np.ndarray:
-        leaves, lengths = codes
-        return sum_over_trees(leaves, -self._depths * weights[self._places]) / lengths
+    def relevance(self, weights: np.ndarray) -> np.ndarray:
+        along = self.laid_out(weights).take(self._paths, axis=1)
+        return -np.einsum("tsl,tsl->ts", along, self._passed)
 
 
 class Bags(Members):
-    """Copies of a detector on random halves or more of the columns, each rescaled to [0, 1]."""
+    """Copies of a detector on random halves or more of the columns, each rescaled to [0, 1].
+
+    We move all entries of a row together, until their mean is the detector's own rescaled score.
+    Uniform weights then give exactly the detector's ranking, and answers lead away from there.
+    """
 
     def __init__(self, ground: Ground) -> None:
         self._ground = ground
-        self.size = BAGS
-        raw = ground.memo.fetch(
-            "bags", lambda: np.column_stack([bag.training_scores_ for bag, _ in self._bags])
-        )
-        self._low, self._span = raw.min(axis=0), np.ptp(raw, axis=0).clip(1e-12)
-        self.codes = ((raw - self._low) / self._span,)
+        raw = ground.memo.fetch("bags", self._ground_scores)
+        self.size = raw.shape[1]
+        self._ranges = [
+            (x.min(axis=0), np.ptp(x, axis=0).clip(1e-12)) for x in (raw, ground.scores)
+        ]
+        self.codes = self._entries(raw, ground.scores)
 
     @cached_property
-    def _bags(self) -> list[tuple[Detector, np.ndarray]]:
-        X, rng = self._ground.X, np.random.default_rng(self._ground.seed)
-        width = X.shape[1]
-        bags = []
-        for bag in range(BAGS):
-            report_progress(bag / BAGS, f"Preparing to learn from answers ({bag + 1} of {BAGS})")
-            count = rng.integers(max(1, width // 2), max(2, width))
-            columns = np.sort(rng.choice(width, count, replace=False))
-            bags.append((clone(self._ground.detector).fit(X.take(columns, axis=1)), columns))
-        return bags
+    def _bagging(self) -> FeatureBagging:
+        ground = self._ground
+        if isinstance(ground.detector, FeatureBagging):
+            return ground.detector
+        report_progress(0, "Preparing to learn from answers")
+        rows = int(np.clip(_BAG_PAIRS // len(ground.X), _FEWEST_BAG_ROWS, _MOST_BAG_ROWS))
+        bagging = FeatureBagging(ground.detector, max_samples=rows, random_state=ground.seed)
+        return bagging.fit(ground.X)
 
-    def read(self, X: np.ndarray) -> Codes:
-        raw = np.column_stack([bag.oddness(X.take(columns, axis=1)) for bag, columns in self._bags])
-        return ((raw - self._low) / self._span,)
+    def _ground_scores(self) -> np.ndarray:
+        fitted, X = self._bagging.member_scores_, self._ground.X
+        return fitted if len(fitted) == len(X) else self._bagging.member_scores(X)
+
+    def _entries(self, raw: np.ndarray, scores: np.ndarray) -> Codes:
+        (low, span), (own_low, own_span) = self._ranges
+        entries = (raw - low) / span
+        entries += ((scores - own_low) / own_span - entries.mean(axis=1))[:, None]
+        return (entries,)
+
+    def read(self, X: np.ndarray, scores: np.ndarray) -> Codes:
+        return self._entries(self._bagging.member_scores(X), scores)
 
     def vectors(self, codes: Codes) -> tuple[np.ndarray, np.ndarray]:
-        return np.tile(np.arange(BAGS), (len(codes[0]), 1)), codes[0]
+        return np.tile(np.arange(self.size), (len(codes[0]), 1)), codes[0]
 
     def weigh(self, codes: Codes, weights: np.ndarray) -> np.ndarray:
         return np.einsum("ij,j->i", codes[0], weights)
 
+    def lengths(self, codes: Codes) -> np.ndarray:
+        return np.sqrt(np.einsum("ij,ij->i", codes[0], codes[0]))
 
-def members_of(ground: Ground) -> Members:
-    if isinstance(ground.detector, IsolationForest):
-        return Leaves(ground.detector, ground.X)
+
+def members_of(ground: Ground, *, nodes: bool = False) -> Members:
+    """The detector's own members, or else bags of it. With `nodes`, a forest's nodes."""
+    detector, X = ground.detector, ground.X
+    if isinstance(detector, IsolationForest):
+        return (Nodes if nodes else Leaves)(detector, X)
+    if isinstance(detector, SpaceForest | LODA):
+        entries = detector.cell_scores_
+        places = np.arange(entries.size).reshape(entries.shape)
+        if isinstance(detector, LODA):
+            # All bins of a projection share its one weight.
+            places //= entries.shape[1]
+        return Cells(detector.cells, X, entries, places)
     return Bags(ground)

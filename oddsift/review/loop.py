@@ -24,12 +24,14 @@ from .model import Model, require_columns
 from .ranking import Ranking
 from .reasons import Explainer, Norms
 from .results import Results
+from .rolling import for_stream, next_ground
 from .window import Chunk, Kept, Window
 
 if TYPE_CHECKING:
     import pandas as pd
 
 WARM_UP = 300
+MOST_DRIFTS = 1000
 UNDO_DEPTH = 256
 """Learner states kept in memory. Undoing further is as exact, but learns the answers again."""
 
@@ -85,6 +87,8 @@ class Review:
         self.budget = budget
         self.history = History()
         self.model: Model | None = None
+        self.drifts: list[int] = []
+        """The newest row at each of a stream's latest drifts, or changes of scale."""
         self._memo = memo
         self._window = Window(window)
         self._clean: Chunk | None = None
@@ -284,23 +288,29 @@ class Review:
             due = 2 * (window.seen - model.end) >= len(model.ground.X)
         if due:
             held = window.held().table
-            self._use(self._fitted(held, window.first), held)
+            self._use(latest := self._fitted(held, window.first), held)
+            rescaled = model is not None and latest.preparation is not model.preparation
+            if rescaled or getattr(latest.ground.detector, "drifted_", False):
+                self.drifts = [*self.drifts[1 - MOST_DRIFTS :], window.seen - 1]
         return scores
 
     def _fitted(self, table: Table, first: int, memo: Memo[np.ndarray] | None = None) -> Model:
         if len(table) < 2:
             raise InputError("One row cannot be odd by itself: a review needs at least two.")
         report_progress(0, "Preparing the columns")
-        if self._window.size and self.model and not self.model.preparation.outgrown(table):
-            preparation, X = self.model.preparation, self.held.X
+        detector, before, size = clone(self.detector), self.model, self._window.size
+        if detector.get_params().get("random_state", 0) is None:
+            detector.set_params(random_state=self.seed)
+        memo, earlier = memo or Recent(UNDO_DEPTH), self.history.steps if size else 0
+        if size:
+            detector = for_stream(detector, size)
+        if size and before and not before.preparation.outgrown(table):
+            preparation = before.preparation
+            ground = next_ground(before, detector, self.held, first, self.history, memo)
         else:
             preparation = Preparation.fit(table)
             X = preparation.transform(table)
-        detector = clone(self.detector)
-        if detector.get_params().get("random_state", 0) is None:
-            detector.set_params(random_state=self.seed)
-        earlier = self.history.steps if self._window.size else 0
-        ground = Ground(X, lambda: detector.fit(X), self.seed, memo or Recent(UNDO_DEPTH), earlier)
+            ground = Ground(X, lambda: detector.fit(X), self.seed, memo, earlier)
         report_progress(0, "Scoring the rows")
         assert len(ground.scores) == len(table)
         return Model(preparation, ground, self.learner, first, self._kept.take)

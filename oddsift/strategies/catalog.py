@@ -9,4 +9,16 @@ STRATEGIES = by_name(
         "Asks about the row most likely to be an anomaly.",
         "oddsift.strategies.base:Top",
     ),
+    Entry(
+        "top-random",
+        "Any of the oddest",
+        "Draws at random from the ten oddest rows.",
+        "oddsift.strategies.varied:TopRandom",
+    ),
+    Entry(
+        "diverse",
+        "Oddest, varied",
+        "Asks about those of the ten oddest rows that are least alike.",
+        "oddsift.strategies.varied:Diverse",
+    ),
 )

@@ -1,0 +1,138 @@
+"""Views into what a learner works with, as plain data for the page."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier
+
+from ..errors import InputError
+from ..learners.aad import AAD
+from ..learners.base import Codes, Ground, take
+from ..learners.descriptions import Box
+from ..learners.glad import GLAD, Localiser, Trust
+from ..learners.members import Members, members_of
+from ..memo import Recent
+from ..tables import wording
+from .conditions import in_words
+
+if TYPE_CHECKING:
+    from .loop import Review
+
+BINS = 50
+_SAMPLE = 20_000
+_RULES_PER_MEMBER = 3
+
+
+def degrees_from_uniform(members: Members, codes: Codes) -> np.ndarray:
+    """The angle between each row's member scores and uniform weights; 90 if it has no length."""
+    cosines = members.weigh(codes, members.uniform()) / members.lengths(codes).clip(1e-300)
+    return np.degrees(np.arccos(cosines.clip(-1, 1)))
+
+
+def angles(review: "Review") -> dict[str, Any] | None:
+    """Histograms of the angle to uniform weights. Smaller for anomalies means a good prior.
+
+    `edges` has the 51 edges in degrees. `answers` has `counts` and `mean` for `anomaly`, `normal`
+    and `unlabelled` rows; `truth` has the first two by the known label, or is None. `rows` were
+    counted: every answered row, and a sample of at most 20,000. None while a stream warms up.
+    """
+    if review.model is None or not review.rows:
+        return None
+    pool = review.pool()
+    shown = np.union1d(_sample(review, _SAMPLE), pool.closed)
+    nodes = isinstance(review.learner, AAD) and review.learner.forest_members == "nodes"
+    members = _sampled_members(pool.ground, nodes)
+    theta = degrees_from_uniform(members, members.read(pool.X[shown], review.held.scores[shown]))
+    # Rounding lets angles that are equal but for their last digits share a bin.
+    edges = np.histogram_bin_edges(theta := theta.round(6), BINS)
+    signs = np.zeros(len(shown))
+    signs[np.searchsorted(shown, pool.closed)] = pool.signs
+
+    def histograms(**classes: np.ndarray) -> dict[str, Any]:
+        return {
+            name: {
+                "counts": np.histogram(theta[rows], edges)[0].tolist(),
+                "mean": float(theta[rows].mean()) if rows.any() else None,
+            }
+            for name, rows in classes.items()
+        }
+
+    truth = review.held.table.truth
+    return {
+        "edges": edges.tolist(),
+        "rows": len(shown),
+        "answers": histograms(anomaly=signs > 0, normal=signs < 0, unlabelled=signs == 0),
+        "truth": None if truth is None else histograms(anomaly=truth[shown], normal=~truth[shown]),
+    }
+
+
+def _sample(review: "Review", size: int) -> np.ndarray:
+    return np.sort(np.random.default_rng(review.seed).permutation(len(review.rows))[:size])
+
+
+def _sampled_members(ground: Ground, nodes: bool) -> Members:
+    """The detector's members, at a cost that does not grow with the table: bags learn a sample."""
+    rows, memo = ground.sample(_SAMPLE // 10), Recent[np.ndarray](2)
+    memo.set("scores", ground.scores[rows])
+    part = Ground(ground.X[rows], lambda: ground.detector, ground.seed, memo)
+    return members_of(part, nodes=nodes)
+
+
+def trust(review: "Review", positions: Sequence[int] | np.ndarray) -> dict[str, Any] | None:
+    """Which of GLAD's members is trusted where; None for other learners, and during warm-up.
+
+    `members` has for each its `name`, the `share` of rows where it is the most trusted, and
+    `rules`, each a list of conditions that hold together where it is. `most_trusted` and
+    `relevance` give that member and its weight at each position among the rows held. Before the
+    first answer `learnt` is false, and all are trusted alike.
+    """
+    if not isinstance(review.learner, GLAD) or review.model is None or not review.rows:
+        return None
+    asked = np.asarray(positions, np.int64)
+    if ((asked < 0) | (asked >= len(review.rows))).any():
+        raise InputError(f"Positions must lie between 0 and {len(review.rows) - 1}.")
+    pool, preparation = review.pool(), review.model.preparation
+    student, codes = pool.student(), pool.codes()
+    assert isinstance(student, Localiser)
+    lesson = pool.lesson if isinstance(pool.lesson, Trust) else student.primed()
+    here = lesson.relevances(take(codes, asked))
+    sample = take(codes, _sample(review, _SAMPLE // 4))
+    relevances = lesson.relevances(sample)
+    names = ["The detector"]
+    for columns in student.loda.projections_.columns:
+        sources = list(dict.fromkeys(preparation.sources[column] for column in columns))
+        names.append(f"View {len(names)}: {wording.names(sources)}")
+    members = []
+    for member, name in enumerate(names):
+        leads = relevances.argmax(axis=1) == member
+        trusted = leads & (relevances[:, member] > 0.5) & (pool.lesson is not None)
+        rules = [in_words(box, preparation, review.held) for box in _regions(sample[0], trusted)]
+        members.append({"name": name, "share": float(leads.mean()), "rules": rules})
+    return {
+        "learnt": pool.lesson is not None,
+        "members": members,
+        "most_trusted": here.argmax(axis=1).tolist(),
+        "relevance": here.max(axis=1).tolist(),
+    }
+
+
+def _regions(X: np.ndarray, wanted: np.ndarray) -> list[Box]:
+    """The largest leaves of a small decision tree in which most rows are `wanted`."""
+    if not wanted.any():
+        return []
+    grower = DecisionTreeClassifier(max_depth=3, min_samples_leaf=0.005, random_state=0)
+    tree = grower.fit(X, wanted).tree_
+    share = tree.value[:, 0, -1]
+
+    def leaves(node: int, path: list[tuple[int, float, bool]]) -> Iterator[tuple[int, Box]]:
+        left, right = tree.children_left[node], tree.children_right[node]
+        if share[node] > (0.5 if left < 0 else 0.9):
+            yield tree.n_node_samples[node], Box.of_cuts(path)
+        elif left >= 0:
+            for child in left, right:
+                cut = int(tree.feature[node]), float(tree.threshold[node]), child == right
+                yield from leaves(child, [*path, cut])
+
+    found = sorted(leaves(0, []), key=lambda leaf: -leaf[0])
+    return [box for _, box in found[:_RULES_PER_MEMBER]]
