@@ -4,7 +4,7 @@ import numpy as np
 
 from ..learners.descriptions import Box
 from ..tables import Preparation, wording
-from .explain import figure
+from .reasons.findings import figure
 from .window import Chunk
 
 
