@@ -14,10 +14,11 @@ lint: .venv/.installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Pins for every platform, from pyproject.toml. The header would record this machine's options.
+# Pins for every platform, from pyproject.toml. A deployment from the Procfile installs only this
+# file, so it includes the team extra. The header would record this machine's options.
 requirements: .venv/.installed-test
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml -o requirements.txt
+		--extra team pyproject.toml -o requirements.txt
 
 .venv/.installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv

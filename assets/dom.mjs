@@ -31,10 +31,17 @@ export function closeMenus() {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = false;
 }
 
-/** Fetches, or throws an error with the server's own message and `status`. */
-export async function call(url, body) {
-  const post = { method: "POST", headers: { "Content-Type": "application/json" } };
-  const response = await fetch(url, body && { ...post, body: JSON.stringify(body) });
+/** The address of one of our paths, such as "/api/uploads", under any prefix of a proxy. */
+export const link = (path) => new URL(`..${path}`, import.meta.url).href;
+
+/** Whom this page was drawn for. Another tab may have signed in as someone else since. */
+export const pageUser = () => encodeURIComponent(document.querySelector(".top-bar").dataset.user);
+
+/** Fetches one of our paths, or throws an error with the server's own message and `status`. */
+export async function call(path, body) {
+  const headers = { "Content-Type": "application/json", "Oddsift-Page-User": `=${pageUser()}` };
+  const post = body && { method: "POST", body: JSON.stringify(body) };
+  const response = await fetch(link(path), { headers, ...post });
   if (response.ok) return response;
   const text = await response.text();
   const isJson = response.headers.get("Content-Type") === "application/json";

@@ -1,9 +1,11 @@
 // Answers that the server has not acknowledged yet. They outlive the tab.
+import { pageUser } from "./dom.mjs";
 
 export class Outbox {
   constructor(review) {
     // One key each, so that two tabs never overwrite one another's.
-    this.prefix = `oddsift.outbox.${review}.`;
+    // They wait for the account that gave them, whoever signs in next.
+    this.prefix = `oddsift.outbox.${review}.${pageUser()}/`;
     const keys = Object.keys(localStorage).filter((key) => key.startsWith(this.prefix));
     this.events = keys.sort().map((key) => JSON.parse(localStorage.getItem(key)));
     this.clock = Number(this.events.at(-1)?.id.split("-")[0] ?? 0);

@@ -105,7 +105,7 @@ export function startReview(page) {
     const action = event.target.closest("[data-action]")?.dataset.action;
     if (action) act(action);
     pickFromTable(event.target);
-    const download = event.target.closest("a[href^='/api/']");
+    const download = event.target.closest("a[href*='/api/reviews/']");
     if (download && labelling.outbox.events.length) {
       event.preventDefault();
       while (labelling.outbox.events.length) await sleep(50);

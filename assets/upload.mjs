@@ -1,7 +1,7 @@
 // Sends a file's bytes as they are. dcc.Upload would hold them in the tab as base64.
 //
 // A label with `data-upload` gets a file input, and reports to the Dash store of that name.
-import { byId, tellDash } from "./dom.mjs";
+import { byId, link, tellDash } from "./dom.mjs";
 
 function send(file, limit, finish) {
   if (file.size > limit) return finish({ size: file.size });
@@ -22,7 +22,7 @@ function send(file, limit, finish) {
     finish({ error: `${file.name} could not be sent. Is it a file, and is oddsift still running?` });
   request.onloadend = () => box.replaceChildren();
   request.responseType = "json";
-  request.open("PUT", "/api/uploads");
+  request.open("PUT", link("/api/uploads"));
   request.send(file);
 }
 

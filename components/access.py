@@ -8,10 +8,11 @@ import sys
 from typing import Any
 from urllib.parse import urlsplit
 
-from flask import Flask, Response, redirect, render_template, request, session
+from flask import Flask, Response, g, redirect, render_template, request, session
 from flask.sessions import SecureCookieSessionInterface
 
 from oddsift.store.home import Home
+from oddsift.store.owners import OPERATOR
 
 _LOOPBACK = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)
 _HEADERS = {
@@ -36,6 +37,10 @@ def token_for(home: Home) -> str:
         token = home.secret("token")
         print(f"Sign in to oddsift with this token: {token}", file=sys.stderr, flush=True)
     return token
+
+
+def current_user() -> str:
+    return g.user
 
 
 def _refusal(message: str, status: int = 403) -> Response:
@@ -87,6 +92,7 @@ def guard(server: Flask, token: str | None) -> None:
             return _refusal("This oddsift serves only localhost. Start it with --host for others.")
         if _is_cross_site():
             return _refusal("Requests from other sites are refused.")
+        g.user = OPERATOR
         return _sign_in(token) if token else None
 
     @server.after_request

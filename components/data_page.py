@@ -146,7 +146,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             poll()
 
     def import_answers(review_id: str, upload: dict[str, Any] | None) -> None:
-        summary = workspace.ask(review_id, "import_answers", author="", upload=upload)
+        summary = workspace.ask(review_id, "import_answers", upload=upload)
         set_props("toasts", {"children": toast(summary)})
 
     @app.callback(Input("use-known", "n_clicks"), REVIEW, prevent_initial_call=True)

@@ -18,6 +18,7 @@ from . import (
     data_page,
     home_page,
     importing,
+    links,
     ranked_table,
     review_page,
     review_shell,
@@ -43,17 +44,23 @@ def _show_error(error: Exception) -> None:
 
 def create_app(workspace: Workspace | None = None, *, login: bool) -> Dash:
     """`login` is False only for a server that listens on loopback alone."""
-    space = workspace or Workspace(Home.from_environment())
+    space = (workspace or Workspace(Home.from_environment())).acting_for(access.current_user)
+    prefix = links.prefix_from_environment()
     server: Any = Flask(__name__, template_folder=str(_HERE / "templates"), static_folder=None)
+    if prefix:
+        server.wsgi_app = links.mounted(server.wsgi_app, prefix)
     access.guard(server, access.token_for(space.home) if login else None)
     routes.register(server, space)
+    index = (_HERE / "templates" / "index.html").read_text(encoding="utf-8")
     app = Dash(
         __name__,
         server=server,
         assets_folder=str(_HERE.parent / "assets"),
         # main.mjs imports the other modules itself.
         assets_ignore=r"^(?!main\.mjs$).*\.mjs$",
-        index_string=(_HERE / "templates" / "index.html").read_text(encoding="utf-8"),
+        index_string=index.replace("{%prefix%}", prefix),
+        requests_pathname_prefix=f"{prefix}/",
+        routes_pathname_prefix="/",
         title="oddsift",
         update_title=None,
         suppress_callback_exceptions=True,
@@ -71,9 +78,10 @@ def create_app(workspace: Workspace | None = None, *, login: bool) -> Dash:
     @app.callback(Output("page", "children"), Input("address", "pathname"))
     def show_page(path: str) -> Any:
         space.worker.start()
+        path = links.path_of(path or "")
         if path == "/":
             return home_page.layout(space)
-        match = re.fullmatch(r"/review/(\w+)/?(\w*)", path or "")
+        match = re.fullmatch(r"/review/(\w+)/?(\w*)", path)
         try:
             if not match or match[2] not in _PAGES:
                 raise NotFoundError("There is no page at this address.")

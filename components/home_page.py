@@ -12,6 +12,7 @@ from oddsift.streams.examples import EXAMPLES
 from oddsift.tables.limits import MAX_BYTES
 
 from . import importing
+from .links import link
 from .shell import clicked, count, icon, icon_button, spacer, top_bar, upload_button
 
 
@@ -25,7 +26,7 @@ def _ago(moment: float) -> str:
 
 def _past_review(summary: Summary, renaming: bool) -> html.Li:
     record = summary.record
-    name: Any = html.A(record.name, href=f"/review/{record.id}", className="name")
+    name: Any = html.A(record.name, href=link(f"/review/{record.id}"), className="name")
     if renaming:
         field = {"type": "new-name", "review": record.id}
         name = html.Label(

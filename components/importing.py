@@ -9,6 +9,7 @@ from oddsift.service.workspace import Workspace
 from oddsift.streams.examples import EXAMPLES
 from oddsift.tables.limits import check_size
 
+from .links import link
 from .shell import field, job_progress
 
 _STARTING = {"title": "Opening", "stage": "Starting the detectors", "share": 0}
@@ -105,7 +106,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         if status["ready"]:
             if "example" in task and EXAMPLES[task["example"]].plays:
                 workspace.ask(task["id"], "replay", action="play")
-            set_props("address", {"href": f"/review/{task['id']}"})
+            set_props("address", {"href": link(f"/review/{task['id']}")})
             show(None)
         else:
             show(status["job"])

@@ -10,6 +10,7 @@ from oddsift.service.workspace import Workspace
 from oddsift.store.reviews import Record
 
 from . import controls, label_panel, settings_panel
+from .links import link
 from .shell import attributes, icon, icon_button, job_progress, menu, spacer, toast, top_bar
 
 TABS = {"": "Review", "data": "Data"}
@@ -21,11 +22,11 @@ _DOWNLOADS = {
 
 
 def _export(record: Record) -> html.Div:
-    def link(file: str, content: list[Any], **properties: Any) -> html.A:
-        return html.A(content, href=f"/api/reviews/{record.id}/{file}", **properties)
+    def download(file: str, content: list[Any], **properties: Any) -> html.A:
+        return html.A(content, href=link(f"/api/reviews/{record.id}/{file}"), **properties)
 
     hint = f"{_DOWNLOADS['export.csv'][1]}, as CSV"
-    main = link(
+    main = download(
         "export.csv",
         [icon("download"), "Export"],
         id="export",
@@ -33,7 +34,7 @@ def _export(record: Record) -> html.Div:
         title=hint,
     )
     others = [
-        link(file, [html.Strong(title), html.Small(text)], className="choice")
+        download(file, [html.Strong(title), html.Small(text)], className="choice")
         for file, (title, text) in _DOWNLOADS.items()
     ]
     more = [icon("more"), html.Span("Other ways to export", className="unseen")]
@@ -44,7 +45,7 @@ def layout(record: Record, tab: str, body: Any) -> list[Any]:
     tabs = [
         html.A(
             [title, html.Span(id=f"{path or 'review'}-badge", className="badge")],
-            href=f"/review/{record.id}/{path}".rstrip("/"),
+            href=link(f"/review/{record.id}/{path}".rstrip("/")),
             **attributes(aria_current="page" if path == tab else "false"),
         )
         for path, title in TABS.items()

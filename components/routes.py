@@ -58,7 +58,7 @@ def register(server: Flask, workspace: Workspace) -> None:
     def upload() -> Any:
         check_size(request.content_length or 0)
         request.max_content_length = MAX_BYTES
-        return {"id": workspace.home.receive(request.stream)}
+        return {"id": workspace.receive(request.stream)}
 
     @api.post("/reviews/<review_id>/answers")
     def answers(review_id: str) -> Any:
@@ -67,9 +67,7 @@ def register(server: Flask, workspace: Workspace) -> None:
         if not isinstance(events, list) or len(events) > MAX_EVENTS:
             raise InputError(f"Send an object whose `events` lists at most {MAX_EVENTS} events.")
         showing = body.get("showing")
-        return _outlook(
-            workspace.ask(review_id, "answer", events=events, showing=showing, author="")
-        )
+        return _outlook(workspace.ask(review_id, "answer", events=events, showing=showing))
 
     @api.get("/reviews/<review_id>/cards/<int:row>")
     def card(review_id: str, row: int) -> Any:

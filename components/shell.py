@@ -7,6 +7,9 @@ from dash import ctx, dcc, html
 
 from oddsift.tables.limits import MAX_BYTES
 
+from .access import current_user
+from .links import link
+
 
 def attributes(**values: Any) -> dict[str, Any]:
     """`aria_label="x"` as `{"aria-label": "x"}`, for Dash's wildcard properties."""
@@ -64,9 +67,13 @@ def clicked() -> bool:
 
 
 def top_bar(*middle: Any) -> html.Header:
-    brand = html.A([icon("logo"), "oddsift"], href="/", className="brand", title="All reviews")
+    brand = html.A(
+        [icon("logo"), "oddsift"], href=link("/"), className="brand", title="All reviews"
+    )
     theme = icon_button("theme", "Switch between light and dark", "theme")
-    return html.Header([brand, *middle, theme], className="top-bar")
+    return html.Header(
+        [brand, *middle, theme], className="top-bar", **attributes(data_user=current_user())
+    )
 
 
 def spacer() -> html.Div:
@@ -88,6 +95,6 @@ def job_progress(job: dict[str, Any]) -> list[Any]:
 
 
 def missing(message: str) -> list[Any]:
-    back = html.A("Back to your reviews", href="/", className="button primary")
+    back = html.A("Back to your reviews", href=link("/"), className="button primary")
     body = [html.H1("Nothing here"), html.P(message, className="muted"), back]
     return [top_bar(spacer()), html.Main(body, className="missing")]

@@ -31,7 +31,7 @@ def _open_file(workspace: "Workspace", file: Path) -> str:
 
     check_size(file.stat().st_size)
     with file.open("rb") as stream:
-        review_id = workspace.home.receive(stream)
+        review_id = workspace.receive(stream)
     workspace.start_import(review_id, file.name)
     options.note(f"Opening {file.name} …")
     while not workspace.import_status(review_id)["ready"]:

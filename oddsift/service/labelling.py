@@ -40,7 +40,7 @@ def import_answers(session: Session, author: str, upload: dict[str, str] | None 
         try:
             found = read_answers(path, table, name=upload["name"])
         finally:
-            path.unlink()
+            session.stores.home.remove_files(upload["id"])
     else:
         found = known_answers(table)
     with session.changed:

@@ -6,19 +6,34 @@ import secrets
 import shutil
 import time
 from collections.abc import Container
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from platformdirs import user_data_path
 
 from ..errors import NotFoundError
 
-_ABANDONED_AFTER = 24 * 3600
+if TYPE_CHECKING:
+    import sqlalchemy as sa
+
+ABANDONED_AFTER = 24 * 3600
 
 
 def new_id() -> str:
     return secrets.token_hex(8)
+
+
+def check_id(text: object) -> str:
+    if not (isinstance(text, str) and re.fullmatch(r"[0-9a-f]{16}", text)):
+        raise NotFoundError
+    return text
+
+
+def file_name(*ids: str) -> str:
+    return "-".join(map(check_id, ids))
 
 
 @dataclass(frozen=True)
@@ -40,11 +55,29 @@ class Home:
     def database(self) -> Path:
         return self.folder("database") / "oddsift.sqlite"
 
+    @cached_property
+    def engine(self) -> "sa.Engine":
+        from .schema import open_database  # Slow, and `serve` starts the worker before it.
+
+        return open_database(self.database)
+
     def file_of(self, *ids: str) -> Path:
-        """Where a review's file is kept, byte for byte; with a second id, one attached to it."""
-        if not all(isinstance(part, str) and re.fullmatch(r"[0-9a-f]{16}", part) for part in ids):
-            raise NotFoundError
-        return self.folder("files") / "-".join(ids)
+        """Where a review's file is kept, byte for byte; with a second id, one attached to it.
+
+        Only read it: in a team this is a copy. Files change through the methods below.
+        """
+        return self.folder("files") / file_name(*ids)
+
+    def open(self, *ids: str) -> IO[bytes]:
+        return self.file_of(*ids).open("rb")
+
+    def keep(self, path: Path, *ids: str) -> None:
+        """Move the file at `path`, which is in one of our folders, to `file_of(*ids)`."""
+        path.replace(self.file_of(*ids))
+
+    def attach(self, upload_id: str, review_id: str) -> None:
+        """Move an upload to `file_of(review_id, upload_id)`."""
+        self.keep(self.file_of(upload_id), review_id, upload_id)
 
     def upload(self, upload_id: str, reviews: Container[str]) -> Path:
         """A file that was received and has not become a review."""
@@ -52,13 +85,15 @@ class Home:
             raise NotFoundError("The upload did not arrive. Drop the file again.")
         return path
 
-    def remove_files(self, review_id: str) -> None:
-        for path in self.folder("files").glob(f"{self.file_of(review_id).name}*"):
-            path.unlink(missing_ok=True)
+    def remove_files(self, *ids: str) -> None:
+        """Remove a file, and those attached to it."""
+        for path in self.folder("files").glob(f"{file_name(*ids)}*"):
+            with suppress(PermissionError):  # Windows, while it is being downloaded.
+                path.unlink(missing_ok=True)
 
-    def receive(self, stream: IO[bytes]) -> str:
+    def receive(self, stream: IO[bytes], review_id: str | None = None) -> str:
         """Store a file durably, and return the id of the review that it may become."""
-        review_id = new_id()
+        review_id = review_id or new_id()
         path = self.file_of(review_id)
         try:
             with path.open("xb") as out:
@@ -73,7 +108,7 @@ class Home:
     def sweep(self, keep: set[str]) -> None:
         """Remove old uploads that never became a review."""
         for path in self.folder("files").iterdir():
-            if path.name[:16] not in keep and time.time() - path.stat().st_mtime > _ABANDONED_AFTER:
+            if path.name[:16] not in keep and time.time() - path.stat().st_mtime > ABANDONED_AFTER:
                 path.unlink(missing_ok=True)
 
     def secret(self, name: str) -> str:

@@ -24,6 +24,62 @@ reviews = sa.Table(
     sa.Column("created", sa.Double, nullable=False),
 )
 
+# An upload is claimed before it is a review, so there is no foreign key.
+owners = sa.Table(
+    "owners",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("since", sa.Double, nullable=False),
+)
+
+shares = sa.Table(
+    "shares",
+    metadata,
+    sa.Column("review_id", sa.ForeignKey("reviews.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+)
+
+accounts = sa.Table(
+    "accounts",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("password_hash", sa.Text),  # None for someone whom a sign-in proxy vouches for.
+    sa.Column("stamp", sa.String(32), nullable=False),
+)
+
+failed_logins = sa.Table(
+    "failed_logins",
+    metadata,
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("address", sa.Text, nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
+)
+
+# A team keeps in these three what one machine keeps in its folder and its one worker.
+chunks = sa.Table(
+    "chunks",
+    metadata,
+    sa.Column("file", sa.Text, primary_key=True),
+    sa.Column("place", sa.Integer, primary_key=True),
+    sa.Column("content", sa.LargeBinary, nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
+)
+
+secrets = sa.Table(
+    "secrets",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("value", sa.Text, nullable=False),
+)
+
+placements = sa.Table(
+    "placements",
+    metadata,
+    sa.Column("review_id", sa.String(32), primary_key=True),
+    sa.Column("worker", sa.Integer, nullable=False),
+)
+
 # The log is append-only: an action gives answers, or undoes an earlier action.
 actions = sa.Table(
     "actions",

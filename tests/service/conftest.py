@@ -20,7 +20,7 @@ class Opened:
     uids = itertools.count()
 
     def __init__(self, workspace, content, name):
-        self.workspace, self.id = workspace, workspace.home.receive(io.BytesIO(content))
+        self.workspace, self.id = workspace, workspace.receive(io.BytesIO(content))
         workspace.start_import(self.id, name)
         while not workspace.import_status(self.id)["ready"]:
             pass
@@ -37,9 +37,9 @@ class Opened:
         self.ask("configure", changes=changes)
         return self.settled()
 
-    def send(self, *events, author=""):
+    def send(self, *events):
         events = [{"id": f"e{next(self.uids)}"} | event for event in events]
-        return self.ask("answer", events=events, showing=None, author=author)
+        return self.ask("answer", events=events, showing=None)
 
     def exported(self):
         self.settled()

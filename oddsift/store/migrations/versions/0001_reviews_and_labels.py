@@ -19,6 +19,51 @@ def upgrade() -> None:
         sa.Column("created", sa.Double, nullable=False),
     )
     op.create_table(
+        "owners",
+        sa.Column("id", sa.String(32), primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("since", sa.Double, nullable=False),
+    )
+    op.create_table(
+        "shares",
+        sa.Column(
+            "review_id",
+            sa.String(32),
+            sa.ForeignKey("reviews.id", ondelete="CASCADE"),
+            primary_key=True,
+        ),
+        sa.Column("name", sa.Text, primary_key=True),
+    )
+    op.create_table(
+        "accounts",
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("password_hash", sa.Text),
+        sa.Column("stamp", sa.String(32), nullable=False),
+    )
+    op.create_table(
+        "failed_logins",
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("address", sa.Text, nullable=False),
+        sa.Column("at", sa.Double, nullable=False),
+    )
+    op.create_table(
+        "chunks",
+        sa.Column("file", sa.Text, primary_key=True),
+        sa.Column("place", sa.Integer, primary_key=True),
+        sa.Column("content", sa.LargeBinary, nullable=False),
+        sa.Column("at", sa.Double, nullable=False),
+    )
+    op.create_table(
+        "secrets",
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("value", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "placements",
+        sa.Column("review_id", sa.String(32), primary_key=True),
+        sa.Column("worker", sa.Integer, nullable=False),
+    )
+    op.create_table(
         "actions",
         sa.Column("seq", sa.Integer, primary_key=True),
         sa.Column(
