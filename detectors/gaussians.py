@@ -10,7 +10,8 @@ from .arrays import Rows, Scores, read_only
 from .base import require_positive
 from .blocks import in_blocks
 
-_TILE = 128
+# A tile of centres stays in the processor's first cache while rows pass by.
+_TILE_VALUES, _FEWEST_LANES, _MOST_LANES = 3584, 64, 256
 _TAYLOR = tuple(1 / factorial(power) for power in range(12, -1, -1))
 # Adding this rounds to a whole number, and leaves it, biased as an exponent, in the lowest bits.
 _ROUNDER = 1.5 * 2**52 + 1023
@@ -27,10 +28,10 @@ def kernel_width(gamma: Any, X: Rows) -> float:
 
 @njit(nogil=True, cache=True, fastmath={"contract"})
 def _fill(X: Rows, tiles: Rows, gamma: float, out: Rows) -> None:
-    """Write the kernel to `out`, (n, tiles x 128). `X` and `tiles` have 4j columns."""
-    squares = np.empty(_TILE)
+    """Write the kernel to `out`, (n, tiles x lanes). `tiles` is (tiles, d, lanes); 4 divides d."""
+    squares = np.empty(tiles.shape[2])
     for tile in range(len(tiles)):
-        centers, offset = tiles[tile], np.uint64(tile * _TILE)
+        centers, offset = tiles[tile], np.uint64(tile * tiles.shape[2])
         for row in range(len(X)):
             for lane in range(tiles.shape[2]):
                 squares[lane] = 0.0
@@ -60,25 +61,36 @@ class Gaussians:
 
     def __init__(self, centers: Rows, gamma: float) -> None:
         self.size, self.gamma = len(centers), gamma
-        padded = np.zeros((-(-self.size // _TILE) * _TILE, -(-centers.shape[1] // 4) * 4))
+        width = -(-centers.shape[1] // 4) * 4
+        count = -(-self.size // min(_MOST_LANES, max(_FEWEST_LANES, _TILE_VALUES // width)))
+        lanes = -(-self.size // (8 * count)) * 8
+        padded = np.zeros((count * lanes, width))
         padded[: self.size, : centers.shape[1]] = centers
-        self._tiles = padded.reshape(-1, _TILE, padded.shape[1]).transpose(0, 2, 1).copy()
+        self._tiles = padded.reshape(count, lanes, width).transpose(0, 2, 1).copy()
+        self._block = max(16, 2**16 // len(padded))
 
     def at(self, X: Rows) -> Rows:
         """The value of each bump at each row: (n, m)."""
-        tiles, width, _ = self._tiles.shape
-        rows, out = np.zeros((len(X), width)), np.empty((len(X), tiles * _TILE))
-        rows[:, : X.shape[1]] = X
-        _fill(rows, read_only(self._tiles), self.gamma, out)
+        count, width, lanes = self._tiles.shape
+        out = np.empty((len(X), count * lanes))
+
+        def work(start: int, stop: int) -> None:
+            rows = np.zeros((stop - start, width))
+            rows[:, : X.shape[1]] = X[start:stop]
+            _fill(rows, read_only(self._tiles), self.gamma, out[start:stop])
+
+        in_blocks(work, len(X), self._block)
         return out[:, : self.size]
 
     def sums(self, X: Rows, weights: Scores) -> Scores:
         """The weighted sum of the bumps at each row."""
         sums = np.empty(len(X))
-
-        def work(start: int, stop: int) -> None:
-            # Unlike BLAS, einsum adds a row up in the same order in a batch of any size.
-            sums[start:stop] = np.einsum("ij,j->i", self.at(X[start:stop]), weights)
-
-        in_blocks(work, len(X), max(16, 1024 // len(self._tiles)))
+        in_blocks(
+            lambda a, b: np.copyto(sums[a:b], weigh(self.at(X[a:b]), weights)), len(X), self._block
+        )
         return sums
+
+
+def weigh(values: Rows, weights: Scores) -> Scores:
+    """`values @ weights`. Unlike BLAS, it adds a row up the same way in a batch of any size."""
+    return np.einsum("ij,j->i", values, weights)

@@ -28,6 +28,13 @@ def _check_count(k: int, available: int) -> None:
         raise ValueError(f"k must be between 1 and {available}, not {k}.")
 
 
+def _correlated(moments: Rows, count: int) -> bool:
+    """Whether the columns' second moments over `count` rows show clearly more than chance."""
+    own = moments.diagonal()
+    chance = (own.sum() ** 2 - np.square(own).sum()) / count
+    return bool(np.square(moments).sum() - np.square(own).sum() > 2 * chance)
+
+
 class NeighborIndex:
     """Finds the nearest of the rows `X`, shape (n, d), which must be finite and are copied.
 
@@ -45,7 +52,9 @@ class NeighborIndex:
         self._column_order = np.argsort(-np.abs(sample).sum(axis=0), kind="stable")
         if width in _ROTATED_COLUMNS and n >= _ROTATED_FROM_ROWS:
             sample /= np.abs(sample).max() or 1
-            self._axes = np.linalg.eigh(sample.T @ sample)[1][:, ::-1].copy()
+            moments = sample.T @ sample
+            if _correlated(moments, len(sample)):
+                self._axes = np.linalg.eigh(moments)[1][:, ::-1].copy()
         sketches = np.empty((n, width), np.float32)
         self._block = min(16_384, 1 + 2**19 // width)
         in_blocks(lambda a, b: np.copyto(sketches[a:b], self._sketch(X[a:b])), n, self._block)
@@ -125,9 +134,9 @@ class NeighborIndex:
 
     def _sketch(self, X: Rows) -> Rows:
         centred = X - self._center
-        turned = centred[:, self._column_order] if self._axes is None else centred @ self._axes
+        turned = centred.take(self._column_order, 1) if self._axes is None else centred @ self._axes
         # Clipping only shortens distances, so it rules out no true neighbour.
-        return turned.clip(-_FLOAT32_MAX, _FLOAT32_MAX).astype(np.float32)
+        return turned.clip(-_FLOAT32_MAX, _FLOAT32_MAX, out=turned).astype(np.float32)
 
     def _search(
         self,

@@ -23,7 +23,8 @@ SPARE = 4
 """How many rows a list holds beyond k."""
 _STRIP = 16
 # Two blocks of this many values stay in the processor's second cache.
-_BLOCK_VALUES = 2**17
+_BLOCK_VALUES = 2**16
+_FEWEST_BLOCKS = 32
 
 
 def blur(width: int) -> float:
@@ -136,7 +137,7 @@ def all_pairs(tree: KDTree, distances: Rows, neighbors: Indices) -> Indices:
     norms = (lengths * (1 - blur(width))).astype(np.float32)
     limits = np.full(len(norms), np.inf, np.float32)
     lows, listed = np.full((n, k + SPARE), np.inf, np.float32), np.zeros((n, k + SPARE), np.uint32)
-    size = min(64, max(4, _BLOCK_VALUES // (width * _STRIP)))
+    size = max(8, min(len(strips) // _FEWEST_BLOCKS, _BLOCK_VALUES // (width * _STRIP)))
     edges = np.append(np.arange(0, len(strips), size), len(strips))
     count = len(edges) - 1
 
@@ -151,7 +152,7 @@ def all_pairs(tree: KDTree, distances: Rows, neighbors: Indices) -> Indices:
     for (gap, odd), effort in zip(rounds, efforts, strict=True):
         pairs = [(a, a + gap) for a in range(count - gap) if not gap or a // gap % 2 == odd]
         with progress_at(effort / efforts[-1]):
-            in_blocks(partial(meet, pairs), len(pairs), 1)
+            in_blocks(partial(meet, pairs), len(pairs), 1 + len(pairs) // 12)
     proven = np.empty(n, bool)
 
     def finish(start: int, stop: int) -> None:

@@ -5,38 +5,44 @@ from numba import njit
 
 from .arrays import Indices, Rows, Scores, Seed
 from .base import Detector, draw_rows, require_count, require_positive
-from .blocks import in_blocks, progress_at
-from .gaussians import Gaussians, kernel_width
-from .progress import report_progress
+from .blocks import progress_at
+from .gaussians import Gaussians, kernel_width, weigh
 from .repeats import distinct_rows
 
 _FEATURE_CELLS = 1_000_000
 # Descent ends once about this many steps have found a row outside.
 _PULLS = 10_000
 _RIDGE = 1e-6
+_CORRECTED = 500
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-def _descend(
-    features: Rows, order: Indices, nu: float, step: int, rho: float, total: Scores, pulls: Scores
-) -> float:
-    """One pass over the rows, after `step` steps. Returns the new rho.
+def _descend(kernel: Rows, inverse: Rows, order: Indices, nu: float, pulls: Scores) -> None:
+    """Take a step for each row in `order`. A row found outside at step t adds t to its `pulls`.
 
-    With a step size of 2 / (nu (t + 1)), w is `total` / (nu t (t + 1) / 2), where `total` adds
-    t times the features of each row that step t found outside. `pulls` adds up each row's t.
+    With steps of 2 / (nu (t + 1)), w is the pulls times the features, over nu t (t + 1) / 2. So
+    w·φ is `kernel` times weights, and the features need never be formed. The weights cost a
+    product with `inverse`, and so are renewed only after each 3% of the steps so far.
     """
-    for row in order:
-        product = 0.0
-        for column in range(len(total)):
-            product += total[column] * features[row, column]
-        outside = product <= rho * nu * step * (step + 1) / 2
-        step += 1
-        if outside:
-            pulls[row] += step
-            for column in range(len(total)):
-                total[column] += step * features[row, column]
-        rho += (1 - outside / nu) / (step + 1 / nu)
-    return rho
+    size = len(inverse)
+    total, weights = np.zeros(size), np.zeros(size)
+    rho, due = 0.0, 1
+    for step in range(1, len(order) + 1):
+        values, product = kernel[order[step - 1]], 0.0
+        for at in range(size):
+            product += weights[at] * values[at]
+        if product <= rho:
+            pulls[order[step - 1]] += step
+            for at in range(size):
+                total[at] += step * values[at]
+        rho += (1 - (product <= rho) / nu) / (step + 1 / nu)
+        if step == due:
+            due += 1 + step // 32
+            for other in range(size):
+                product = 0.0
+                for at in range(size):
+                    product += inverse[other, at] * total[at]
+                weights[other] = product / (nu * step * (step + 1) / 2)
 
 
 class SGDOneClassSVM(Detector):
@@ -85,38 +91,35 @@ class SGDOneClassSVM(Detector):
         self.n_iter_ = min(require_count("max_iter", self.max_iter), 1 + int(_PULLS / (nu * n)))
         rows = X[sample]
         self.gamma_ = kernel_width(self.gamma, rows)
-        firsts, kinds = distinct_rows(X)
+        kinds = distinct_rows(X)[1]
         drawn = rng.permutation(n)[:wanted]
         landmarks = drawn[np.unique(kinds[sample[drawn]], return_index=True)[1]]
         self.components_ = rows[landmarks].astype(np.float64)
         self._bumps = Gaussians(self.components_, self.gamma_)
         gram = self._bumps.at(self.components_) + _RIDGE * np.eye(len(landmarks))
-        # Descent does not mind a rotation, so a Cholesky factor serves as the root of K.
-        root = np.linalg.inv(np.linalg.cholesky(gram)).T.copy()
-        features = np.empty((n, len(root)))
-
-        def describe(start: int, stop: int) -> None:
-            # Products this small keep BLAS from starting threads, which would fight ours.
-            kernel = self._bumps.at(rows[start:stop])
-            for at in range(0, stop - start, 24):
-                np.matmul(kernel[at : at + 24], root, out=features[start:stop][at : at + 24])
-
+        inverse = np.linalg.inv(gram)
         with progress_at(0):
-            in_blocks(describe, n, 768)
-        total, pulls, rho = np.zeros(len(root)), np.zeros(n), 0.0
-        for done in range(self.n_iter_):
-            report_progress(0)
-            rho = _descend(features, rng.permutation(n), nu, done * n, rho, total, pulls)
+            kernel = self._bumps.at(rows)
+        order, pulls = (
+            np.concatenate([rng.permutation(n) for _ in range(self.n_iter_)]),
+            np.zeros(n),
+        )
+        # The padded array behind the kernel is contiguous, which vectorised loops need.
+        _descend(kernel.base, inverse, order, nu, pulls)
         # At the optimum the rows' weights add up to 1.
-        weights, shares = root @ total / pulls.sum(), pulls / pulls.sum()
+        shares = pulls / pulls.sum()
+        weights = weigh(inverse, np.einsum("i,ij->j", shares, kernel))
         self.dual_coef_ = weights[np.newaxis]
-        own = shares * np.einsum("ij,ij->i", features, features)
+        scores = -weigh(kernel, weights)
+        # With many rows, a row's own share counts only among the oddest.
+        own, oddest = np.zeros(n), np.argpartition(scores, -min(n, _CORRECTED))[-_CORRECTED:]
+        own[oddest] = shares[oddest] * np.sum(kernel[oddest] @ inverse * kernel[oddest], axis=1)
         # A landmark also has a bump to itself. Project that out, as in leave-one-out kriging.
-        own[landmarks] += (weights - shares[landmarks]) / np.einsum("ij,ij->i", root, root)
+        own[landmarks] += (weights - shares[landmarks]) / inverse.diagonal()
         # A row with a copy would have both without being there.
-        lone = np.bincount(kinds, minlength=len(firsts))[kinds[sample]] == 1
+        lone = np.bincount(kinds)[kinds[sample]] == 1
         self._flattered, self._flattery = sample[lone], own[lone]
-        return self._score(X)
+        return scores if n == len(X) else self._score(X)
 
     def _as_if_new(self, X: Rows, scores: Scores) -> Scores:
         fair = scores.copy()

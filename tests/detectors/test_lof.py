@@ -14,6 +14,7 @@ KINDS = {
     "huge": lambda X: X * 1e100,
     "tiny": lambda X: X * 1e-22,
     "finer than float32": lambda X: X * 1e-2 + 1e6 * (X[:, :1] > 0) - 1e6 * (X[:, -1:] > 1),
+    "correlated": lambda X: X.cumsum(axis=1),
     "heavy tails": lambda X: X**9,
 }
 
