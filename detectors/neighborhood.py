@@ -11,8 +11,10 @@ from .blocks import in_blocks
 from .neighbors import Found, NeighborIndex
 from .repeats import distinct_rows
 
-# Rows x fitted rows x columns that max_samples='auto' allows.
-_WORK = 2 * 10**12
+# Rows x fitted rows x columns that max_samples='auto' allows. Among themselves, rows share the
+# work of each pair, and an exact answer is worth some wait.
+_EXACT_WORK, _SAMPLED_WORK = 2 * 10**12, 4 * 10**11
+_MOST_NEIGHBORS = 2 * 10**7
 _FEWEST_SAMPLES = 10_000
 _NEIGHBORS_AT_ONCE = 655_360
 _TINY = 1e-140
@@ -35,8 +37,9 @@ class NeighborDetector(Detector):
     Only distinct rows are searched, so repeats cost nothing, but every copy counts as a neighbour.
 
     `max_samples` bounds the rows that can be neighbours; the rest are scored as new rows. 'auto'
-    allows 2e12 / (rows x columns), and at least 10,000: with 20 columns that is every row up to
-    316,000, and 100,000 of a million. `random_state` only draws that sample.
+    takes all rows while rows² x columns is at most 2e12 (316,000 rows of 20 columns), and beyond
+    that 4e11 / (rows x columns) of them (20,000 of a million). It never takes more than
+    2e7 / `n_neighbors`, or fewer than 10,000. `random_state` only draws that sample.
 
     Attributes:
         n_neighbors_: the neighbours used, fewer than asked if rows are few.
@@ -64,7 +67,8 @@ class NeighborDetector(Detector):
 
     def _fit(self, X: Rows) -> Scores:
         k = require_count("n_neighbors", self.n_neighbors)
-        auto = max(_FEWEST_SAMPLES, _WORK // X.size)
+        auto = len(X) if len(X) * X.size <= _EXACT_WORK else _SAMPLED_WORK // X.size
+        auto = max(_FEWEST_SAMPLES, min(auto, _MOST_NEIGHBORS // k))
         sample = draw_rows(len(X), self.max_samples, auto, np.random.default_rng(self.random_state))
         self.n_samples_fit_ = len(sample)
         self.n_neighbors_ = max(1, min(k, len(sample) - 1))
