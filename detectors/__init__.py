@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from .blocks import in_blocks
     from .cells import CellEnsemble, sum_over_trees
     from .committee import Committee
+    from .description import OUTSIDE, Description, Problem, Terms
     from .drift import DriftTest, RollingForest
     from .envelope import EllipticEnvelope
     from .foreign import ForeignDetector, as_detector
     from .hampel import HampelFilter
+    from .heuristics import choose_gamma, shifted_rows
     from .iforest import IsolationForest
     from .kmeans import StreamingKMeans
     from .knn import KNNDistance
@@ -25,17 +27,24 @@ if TYPE_CHECKING:
     from .loop import LocalOutlierProbabilities
     from .neighbors import NeighborIndex
     from .ocsvm import OneClassSVM
+    from .rbf import kernel_sums
     from .registry import DETECTORS
     from .sgd import SGDOneClassSVM
+    from .smo import SolverError
     from .spacetrees import HalfSpaceTrees, RSForest, SpaceForest
+    from .svdd import SSAD, SVDD, SVDDNeg
     from .windowed import WindowedEnsemble
 
 __all__ = [
     "CATALOG",
     "DETECTORS",
     "LODA",
+    "OUTSIDE",
+    "SSAD",
+    "SVDD",
     "CellEnsemble",
     "Committee",
+    "Description",
     "Detector",
     "DriftTest",
     "EllipticEnvelope",
@@ -50,19 +59,26 @@ __all__ = [
     "LocalOutlierProbabilities",
     "NeighborIndex",
     "OneClassSVM",
+    "Problem",
     "RSForest",
     "RollingDetector",
     "RollingForest",
     "SGDOneClassSVM",
+    "SVDDNeg",
     "Setting",
+    "SolverError",
     "SpaceForest",
     "StreamingKMeans",
+    "Terms",
     "WindowedEnsemble",
     "as_detector",
     "by_name",
+    "choose_gamma",
     "in_blocks",
+    "kernel_sums",
     "lazy_exports",
     "report_progress",
+    "shifted_rows",
     "sum_over_trees",
     "watch_progress",
 ]
@@ -96,6 +112,17 @@ __getattr__ = lazy_exports(
         "WindowedEnsemble": "windowed",
         "as_detector": "foreign",
         "in_blocks": "blocks",
+        "SVDD": "svdd",
+        "SVDDNeg": "svdd",
+        "SSAD": "svdd",
+        "Description": "description",
+        "Problem": "description",
+        "Terms": "description",
+        "OUTSIDE": "description",
+        "SolverError": "smo",
+        "kernel_sums": "rbf",
+        "shifted_rows": "heuristics",
+        "choose_gamma": "heuristics",
         "sum_over_trees": "cells",
     },
 )

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from .entries import Entry, Setting, by_name
+from .svdd_entries import DESCRIPTIONS
 
 _NEIGHBORS = Setting(
     "n_neighbors",
@@ -290,4 +291,5 @@ CATALOG = by_name(
             ),
         ),
     ),
+    *DESCRIPTIONS,
 )

@@ -31,6 +31,14 @@ class Entry:
     target: str
     """Its class, as `package:Name`, so that listing the catalog imports none of them."""
     settings: tuple[Setting, ...] = ()
+    takes_labels: bool = False
+    """A detector that is a support vector description, and so can be fitted to answers."""
+    needs_description: bool = False
+    """A learner or strategy that works only with such a detector."""
+    family: Literal["pool", "batch", "synthesis"] = "pool"
+    """Whether a strategy asks about one row at a time, about a set, or about a made-up row."""
+    batch_size: int = 1
+    """How many queries a strategy puts before the analyst at once."""
 
     def load(self) -> Any:
         return resolve_name(self.target)

@@ -82,3 +82,28 @@ def build(kind: Kind, choice: Any, values: Mapping[str, Any] | None = None) -> A
     if not isinstance(name, str):
         return choice
     return entry(kind, name).load()(**checked(kind, name, values or {}))
+
+
+def entry_of(kind: Kind, choice: Any) -> Entry | None:
+    """The entry for a name (None for the default) or for an object; None for a user's own class."""
+    if choice is None or isinstance(choice, str):
+        return entry(kind, choice or default(kind))
+    entries = {each.target.rpartition(":")[2]: each for each in CATALOG[kind].values()}
+    ours = (cls.__name__ for cls in type(choice).__mro__ if cls.__module__.startswith("oddsift."))
+    return next((entries[name] for name in ours if name in entries), None)
+
+
+def obstacle(detector: Any, learner: Any, strategy: Any) -> str | None:
+    """Why these three, each a name or an object, cannot work together; None if they can."""
+    model = entry_of("detector", detector)
+    parts: dict[Kind, Any] = {"learner": learner, "strategy": strategy}
+    for kind, choice in parts.items():
+        part = entry_of(kind, choice)
+        if part and part.needs_description and not (model and model.takes_labels):
+            name = model.name if model else type(detector).__name__
+            able = ", ".join(each.name for each in DETECTORS.values() if each.takes_labels)
+            return (
+                f"The {kind} {part.name!r} fits a boundary to your answers, which the detector "
+                f"{name!r} cannot do. Choose another {kind}, or one of these detectors: {able}."
+            )
+    return None

@@ -43,6 +43,22 @@ LEARNERS = by_name(
         ),
     ),
     Entry(
+        "refit",
+        "Refit with the answers",
+        "Redraws a support vector description's boundary so that it agrees with your answers.",
+        "oddsift.learners.refit:Refit",
+        (
+            Setting(
+                "published",
+                "Exactly as published",
+                "bool",
+                False,
+                "SVDD then ignores every answer, and SVDD with negative examples the normal ones.",
+            ),
+        ),
+        needs_description=True,
+    ),
+    Entry(
         "none",
         "No learning",
         "Records your answers and leaves the detector's ranking as it is.",

@@ -80,6 +80,8 @@ class Review:
             raise InputError(f"The window must hold at least 2 rows, not {window!r}.")
         if random_state is None:
             random_state = int(np.random.default_rng().integers(2**31))
+        if reason := catalog.obstacle(detector, learner, strategy):
+            raise InputError(reason)
         self.seed = random_state
         self.detector: Detector = as_detector(catalog.build("detector", detector))
         self.learner: Learner = catalog.build("learner", learner)
