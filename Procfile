@@ -1,1 +1,2 @@
-web: waitress-serve --port=${PORT:-8050} --threads=16 app:server
+web: python app.py --host 0.0.0.0 --port ${PORT:-8050} --no-browser
+worker: python -m oddsift worker

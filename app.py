@@ -8,7 +8,9 @@ if __name__ == "__main__":
     main(["serve", *sys.argv[1:]], prog_name="oddsift")
 else:
     from oddsift.components import create_app
+    from oddsift.service.logs import start_logging
 
+    start_logging("web", "info")
     # Another server may listen on any address, so here every page and route needs a login.
     app = create_app(login=True)
     server = app.server

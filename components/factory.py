@@ -19,17 +19,28 @@ from . import (
     home_page,
     importing,
     links,
+    operations,
     ranked_table,
     review_page,
     review_shell,
     routes,
     settings_panel,
+    sharing,
     shell,
 )
 
 _PAGES = {"": review_page, "data": data_page}
 """The pages of a review, by the end of their address."""
-_CALLBACKS = (controls, data_page, home_page, importing, ranked_table, review_shell, settings_panel)
+_CALLBACKS = (
+    controls,
+    data_page,
+    home_page,
+    importing,
+    ranked_table,
+    review_shell,
+    settings_panel,
+    sharing,
+)
 _HERE = Path(__file__).parent
 _log = logging.getLogger(__name__)
 
@@ -49,7 +60,8 @@ def create_app(workspace: Workspace | None = None, *, login: bool) -> Dash:
     server: Any = Flask(__name__, template_folder=str(_HERE / "templates"), static_folder=None)
     if prefix:
         server.wsgi_app = links.mounted(server.wsgi_app, prefix)
-    access.guard(server, access.token_for(space.home) if login else None)
+    operations.register(server, space)
+    access.guard(server, space.home, needs_login=login)
     routes.register(server, space)
     index = (_HERE / "templates" / "index.html").read_text(encoding="utf-8")
     app = Dash(
@@ -86,7 +98,8 @@ def create_app(workspace: Workspace | None = None, *, login: bool) -> Dash:
             if not match or match[2] not in _PAGES:
                 raise NotFoundError("There is no page at this address.")
             record = space.record(match[1])
-            return review_shell.layout(record, match[2], _PAGES[match[2]].layout(record))
+            body = _PAGES[match[2]].layout(record)
+            return review_shell.layout(record, match[2], body, sharing.layout(space, record.id))
         except NotFoundError as error:
             return shell.missing(str(error))
 

@@ -36,6 +36,10 @@ def _past_review(summary: Summary, renaming: bool) -> html.Li:
             ],
             className="name",
         )
+    buttons = [
+        icon_button("pencil", f"Rename {record.name}", {"type": "rename", "review": record.id}),
+        icon_button("bin", f"Delete {record.name}", {"type": "delete", "review": record.id}),
+    ]
     return html.Li(
         [
             name,
@@ -46,8 +50,7 @@ def _past_review(summary: Summary, renaming: bool) -> html.Li:
                 className="found" if summary.anomalies else "muted",
             ),
             html.Span(_ago(summary.touched), className="muted"),
-            icon_button("pencil", f"Rename {record.name}", {"type": "rename", "review": record.id}),
-            icon_button("bin", f"Delete {record.name}", {"type": "delete", "review": record.id}),
+            *(buttons if summary.mine else [html.Span("Shared", className="muted")]),
         ]
     )
 

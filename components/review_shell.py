@@ -41,7 +41,7 @@ def _export(record: Record) -> html.Div:
     return html.Div([main, menu(more, others, "primary square", id="downloads")], className="split")
 
 
-def layout(record: Record, tab: str, body: Any) -> list[Any]:
+def layout(record: Record, tab: str, body: Any, sharing: Any) -> list[Any]:
     tabs = [
         html.A(
             [title, html.Span(id=f"{path or 'review'}-badge", className="badge")],
@@ -56,6 +56,7 @@ def layout(record: Record, tab: str, body: Any) -> list[Any]:
         spacer(),
         controls.detector_picker(Settings(**record.settings)),
         settings_panel.layout(),
+        sharing,
         _export(record),
         icon_button("help", "Keys and help (?)", "open-help"),
     )

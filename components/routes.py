@@ -46,8 +46,9 @@ def register(server: Flask, workspace: Workspace) -> None:
     def refuse(error: Exception) -> Any:
         return {"error": getattr(error, "strerror", None) or str(error)}, _status_of(error)
 
-    for kind in (InputError, UnavailableError, HTTPException, OSError):
-        api.register_error_handler(kind, refuse)
+    for kind in (InputError, UnavailableError, OSError):
+        server.register_error_handler(kind, refuse)
+    api.register_error_handler(HTTPException, refuse)
 
     @api.after_request
     def never_cache(response: Response) -> Response:

@@ -4,6 +4,7 @@ import secrets
 from typing import Any
 
 from dash import ctx, dcc, html
+from flask import session
 
 from oddsift.tables.limits import MAX_BYTES
 
@@ -66,13 +67,28 @@ def clicked() -> bool:
     return any(trigger["value"] for trigger in ctx.triggered)
 
 
+def _account() -> Any:
+    name = current_user()
+    if not (name or session):
+        return None
+    content: list[Any] = [html.P(["Signed in ", html.Strong(f"as {name}" if name else "by token")])]
+    if session:  # A sign-in proxy has its own way out.
+        button = html.Button("Sign out", className="button")
+        content.append(html.Form(button, action=link("/sign-out"), method="POST"))
+    initial = html.Span((name or "•")[0].upper(), **attributes(aria_hidden="true"))
+    summary = [initial, html.Span("Your account", className="unseen")]
+    return menu(summary, content, "square", id="account", title=name)
+
+
 def top_bar(*middle: Any) -> html.Header:
     brand = html.A(
         [icon("logo"), "oddsift"], href=link("/"), className="brand", title="All reviews"
     )
     theme = icon_button("theme", "Switch between light and dark", "theme")
     return html.Header(
-        [brand, *middle, theme], className="top-bar", **attributes(data_user=current_user())
+        [brand, *middle, theme, _account()],
+        className="top-bar",
+        **attributes(data_user=current_user()),
     )
 
 

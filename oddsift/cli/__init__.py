@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from ..errors import InputError
+from ..errors import InputError, UnavailableError
+from .admin import backup, restore, users, worker
 from .listing import list_catalog
 from .score import score
 from .serve import serve
@@ -14,7 +15,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except InputError as error:
+        except (InputError, UnavailableError) as error:
             raise click.ClickException(str(error)) from error
         except BrokenPipeError:
             raise  # click ends quietly when the reader, such as `head`, has had enough.
@@ -25,7 +26,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, score, list_catalog],
+    commands=[serve, score, list_catalog, worker, users, backup, restore],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -1,13 +1,12 @@
 """`oddsift serve`."""
 
 import ipaddress
-import logging
+import os
 import signal
-import sys
 import threading
 import webbrowser
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,6 +15,19 @@ from . import options
 
 if TYPE_CHECKING:
     from ..service.workspace import Workspace
+
+
+THREADS = 32
+"""Most requests only wait for the worker, and a key press must never queue behind them."""
+
+
+def _proxy_settings() -> dict[str, Any]:
+    """Behind a proxy, failed logins must count against the visitor's address, not the proxy's."""
+    count = os.environ.get("ODDSIFT_PROXY_COUNT")
+    if not count or os.environ.get("ODDSIFT_USER_HEADER"):  # Then it is the proxy's that matters.
+        return {}
+    headers = {"x-forwarded-for", "x-forwarded-proto"}
+    return {"trusted_proxy": "*", "trusted_proxy_count": count, "trusted_proxy_headers": headers}
 
 
 def _is_loopback(host: str) -> bool:
@@ -44,29 +56,40 @@ def _open_file(workspace: "Workspace", file: Path) -> str:
 @click.option("--host", default="127.0.0.1", show_default=True, help="Others need a login.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8050, show_default=True)
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
-def serve(file: Path | None, host: str, port: int, no_browser: bool) -> None:
+@click.option("--login", is_flag=True, help="Need a login on loopback too, as behind a proxy.")
+def serve(file: Path | None, host: str, port: int, no_browser: bool, login: bool) -> None:
     """Open the dashboard, on FILE if one is given."""
-    from ..service.local import LocalWorker
+    from ..service.logs import start_logging
+    from ..service.transport import transport_for
     from ..store.home import Home
 
+    login = login or not _is_loopback(host) or bool(os.environ.get("ODDSIFT_USER_HEADER"))
+    start_logging("web", "info" if login else "warning")
     # The worker's imports are the slowest, so it starts before ours.
     home = Home.from_environment()
-    worker = LocalWorker(home)
+    worker = transport_for(home)
     threading.Thread(target=worker.start, daemon=True).start()
 
     from waitress import create_server
 
     from oddsift.components import create_app
 
+    from ..service.inflight import Draining
     from ..service.workspace import Workspace
     from ..tables.limits import MAX_BYTES
 
     workspace = Workspace(home, worker)
-    app = create_app(workspace, login=not _is_loopback(host))
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    app = create_app(workspace, login=login)
+    served = Draining(app.server)
     try:
         server = create_server(
-            app.server, host=host, port=port, threads=16, max_request_body_size=MAX_BYTES + 1
+            served,
+            host=host,
+            port=port,
+            threads=THREADS,
+            max_request_body_size=MAX_BYTES + 1,
+            connection_limit=500,
+            **_proxy_settings(),
         )
     except (OSError, ValueError) as error:
         raise InputError(
@@ -74,11 +97,13 @@ def serve(file: Path | None, host: str, port: int, no_browser: bool) -> None:
         ) from error
     port = port or getattr(server, "effective_port", None) or server.effective_listen[0][1]
     shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    address = f"http://{f'[{shown}]' if ':' in shown else shown}:{port}/"
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    address = f"http://{f'[{shown}]' if ':' in shown else shown}:{port}"
+    address += app.config.requests_pathname_prefix
+    signal.signal(signal.SIGTERM, served.stop)
     try:
         address += _open_file(workspace, file) if file else ""
-        options.note(f"oddsift is at {address} (Ctrl-C stops it). Its data is in {home.root}.")
+        place = "PostgreSQL" if home.shared else home.root
+        options.note(f"oddsift is at {address} (Ctrl-C stops it). Its data is in {place}.")
         if not no_browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         server.run()

@@ -2,31 +2,37 @@
 
 import inspect
 import io
+import logging
+import sys
 import tempfile
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, NotFoundError
+from ..errors import InputError, NotFoundError, UnavailableError
 from ..store.cache import Cache
-from ..store.home import Home, new_id
+from ..store.home import ABANDONED_AFTER, Home, new_id
 from ..store.owners import Owners
 from ..store.reviews import Record, Reviews
 from ..streams.examples import EXAMPLES
+from . import memory
 from .analysis import rehearse
 from .jobs import Job
 from .offers import OFFERS
 from .session import Session, Stores
 from .settings import Settings
 
-OPEN_CELLS = 100_000_000
-OPEN_REVIEWS = 32
-"""Past either bound, the least recently used idle reviews are closed. They reopen on demand."""
+IN_USE = 10
+"""Seconds after its last request for which a review is never closed, whatever the memory."""
+UNUSED = 3600
+"""Seconds after which an idle review is closed even if memory is plentiful."""
+_TIDY_EVERY = 2
+_SWEEP_EVERY = 60
+_log = logging.getLogger(__name__)
 
 
 @cache
@@ -38,30 +44,49 @@ def _signed(offer: Callable[..., Any], arguments: dict[str, Any], author: str) -
     return arguments | {"author": author} if _takes_author(offer) else arguments
 
 
+class Custody:
+    """Which reviews a desk may open. The only worker may open them all."""
+
+    def holds(self, review_id: str) -> bool:
+        return True
+
+    def release(self, review_id: str) -> None:
+        pass
+
+
 class Desk:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, custody: Custody | None = None) -> None:
         engine = home.engine
         self._stores = Stores(home, engine, Reviews(engine), Cache(home.folder("cache")))
-        self._sessions: OrderedDict[str, Session] = OrderedDict()
+        self._custody = custody or Custody()
+        self._memory_limit = memory.memory_limit()
+        self._sessions: dict[str, Session] = {}
+        self._used: dict[str, float] = {}
         self._lock = threading.Lock()
-        home.sweep({summary.record.id for summary in self._stores.reviews.summaries()})
 
     def dispatch(self, method: str, arguments: dict[str, Any]) -> Any:
         offered: Any = (self.ask, self.start_import, self.start_example, self.abandon, self.delete)
-        offered += (self.download,)
+        offered += (self.download, self.ping)
         return {each.__name__: each for each in offered}[method](**arguments)
 
-    def warm_up(self) -> None:
-        """Load the compiled kernels while the analyst is still choosing a file."""
+    def start(self) -> None:
+        # A key press must not wait 5 ms at every turn behind a replay or a job.
+        sys.setswitchinterval(0.0005)
+        # Load the compiled kernels while the analyst is still choosing a file.
         Job("Warming up", rehearse).start()
+        threading.Thread(target=self._keep_tidy, daemon=True).start()
+
+    def ping(self) -> None:
+        pass
 
     def ask(self, review_id: str, method: str, arguments: dict[str, Any], author: str) -> Any:
         if method not in OFFERS:
             raise InputError(f"A review cannot {method!r}.")
         with self._lock:
             if review_id not in self._sessions:
+                self._check_custody(review_id)
                 self._add(Session(self._stores, self._stores.reviews.get(review_id)))
-            self._sessions.move_to_end(review_id)
+            self._used[review_id] = time.monotonic()
             session = self._sessions[review_id]
         return OFFERS[method](session, **_signed(OFFERS[method], arguments, author))
 
@@ -80,6 +105,7 @@ class Desk:
             raise NotFoundError("The upload did not arrive. Drop the file again.")
         with self._lock:
             if review_id not in self._sessions and review_id not in self._stores.reviews:
+                self._check_custody(review_id)
                 record = Record(review_id, file_name, file_name, 0, 0, settings, time.time())
                 self._add(Session(self._stores, record, stored=False))
 
@@ -99,16 +125,63 @@ class Desk:
 
     def delete(self, review_id: str) -> None:
         with self._lock:
-            if session := self._sessions.pop(review_id, None):
-                session.close()
+            self._close(review_id)
             self._stores.reviews.delete(review_id)
+            self._custody.release(review_id)
         self._stores.home.remove_files(review_id)
         self._stores.cache.forget(review_id)
         Owners(self._stores.engine).forget(review_id)
 
+    def close_all(self) -> None:
+        with self._lock:
+            for review_id in list(self._sessions):
+                self._close(review_id)
+
+    def _check_custody(self, review_id: str) -> None:
+        if not self._custody.holds(review_id):
+            raise UnavailableError("The review has just moved to another worker.")
+
     def _add(self, new: Session) -> None:
-        for session in list(self._sessions.values()):
-            cells = sum(each.cells for each in self._sessions.values())
-            if session.idle and (cells > OPEN_CELLS or len(self._sessions) >= OPEN_REVIEWS):
-                self._sessions.pop(session.id).close()
-        self._sessions[new.id] = new
+        self._sessions[new.id], self._used[new.id] = new, time.monotonic()
+        _log.info("Review %s is open.", new.id)
+
+    def _close(self, review_id: str) -> None:
+        if session := self._sessions.pop(review_id, None):
+            del self._used[review_id]
+            session.close()
+            _log.info("Review %s is closed.", review_id)
+
+    def evict(self) -> None:
+        """Close idle reviews, the least recently used first. They reopen on demand."""
+        while True:
+            unused = IN_USE if memory.memory_used() > self._memory_limit else UNUSED
+            with self._lock:
+                idle = [key for key, session in self._sessions.items() if session.idle]
+                oldest = min(idle, key=self._used.__getitem__, default=None)
+                if oldest is None or time.monotonic() - self._used[oldest] < unused:
+                    return
+                self._close(oldest)
+                self._custody.release(oldest)
+            memory.give_back()
+
+    def sweep(self) -> None:
+        """Remove abandoned uploads, and what a deletion left here or was cut short of removing."""
+        stores = self._stores
+        cached = stores.cache.reviews()
+        keep = set(self._sessions) | stores.reviews.ids()
+        stores.home.sweep(keep)
+        Owners(stores.engine).sweep(time.time() - 2 * ABANDONED_AFTER)
+        for review_id in cached - keep:
+            stores.cache.forget(review_id)
+
+    def _keep_tidy(self) -> None:
+        swept = -float("inf")
+        while True:
+            try:
+                self.evict()
+                if time.monotonic() - swept > _SWEEP_EVERY:
+                    swept = time.monotonic()
+                    self.sweep()
+            except (UnavailableError, OSError) as error:
+                _log.warning("Tidying up must wait: %s", error)
+            time.sleep(_TIDY_EVERY)

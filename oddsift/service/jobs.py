@@ -8,7 +8,7 @@ from typing import Any
 
 from oddsift.detectors import watch_progress
 
-from ..errors import InputError
+from ..errors import InputError, UnavailableError
 
 _log = logging.getLogger(__name__)
 
@@ -63,7 +63,7 @@ class Job:
                 work()
         except _CancelledError:
             pass
-        except InputError as error:
+        except (InputError, UnavailableError) as error:
             self._end("failed", str(error))
         except MemoryError:
             self._end("failed", "This needs more memory than the machine has free.")

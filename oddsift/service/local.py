@@ -31,7 +31,7 @@ class _Process:
             [sys.executable, "-P", "-c", start],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"ODDSIFT_HOME": str(home.root)},
+            env=os.environ | {"ODDSIFT_HOME": str(home.root), "DATABASE_URL": "", "REDIS_URL": ""},
         )
         assert self.child.stdin
         assert self.child.stdout
@@ -77,6 +77,10 @@ class LocalWorker:
         except (EOFError, OSError, AuthenticationError) as error:
             raise UnavailableError("The worker stopped and is starting again.") from error
         return wire.result(reply)
+
+    def count(self) -> int:
+        self.call("ping")
+        return 1
 
     def close(self) -> None:
         with self._lock:

@@ -1,9 +1,12 @@
 """How a web process reaches the worker that holds a review."""
 
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from ..store.home import Home
 from .local import LocalWorker
+
+if TYPE_CHECKING:
+    from ..store.shared import SharedHome
 
 
 class Transport(Protocol):
@@ -13,8 +16,15 @@ class Transport(Protocol):
     def call(self, method: str, /, **arguments: Any) -> Any:
         """Call a method of `desk.Desk`, in the worker that holds `arguments["review_id"]`."""
 
+    def count(self) -> int:
+        """How many workers are there to take calls."""
+
     def close(self) -> None: ...
 
 
 def transport_for(home: Home) -> Transport:
-    return LocalWorker(home)
+    if not home.shared:
+        return LocalWorker(home)
+    from .remote import RemoteWorkers
+
+    return RemoteWorkers(cast("SharedHome", home))

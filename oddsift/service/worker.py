@@ -1,7 +1,6 @@
 """The worker process: one thread per connection, all served by one desk."""
 
 import json
-import logging
 import os
 import signal
 import sys
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from ..store.home import Home
 from . import wire
+from .logs import start_logging
 
 if TYPE_CHECKING:
     from .desk import Desk
@@ -32,20 +32,18 @@ def _end_with_parent(listener: Listener) -> None:
 
 
 def main() -> None:
-    logging.basicConfig(format="oddsift worker: %(message)s")
+    start_logging("worker", "warning")
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the server, which ends us.
     key = bytes.fromhex(sys.stdin.readline())
     listener = Listener(authkey=key, backlog=64)
     print(json.dumps(listener.address), flush=True)
     os.dup2(2, 1)
     threading.Thread(target=_end_with_parent, args=(listener,), daemon=True).start()
-    # A key press must not wait 5 ms at every turn behind a replay or a job.
-    sys.setswitchinterval(0.0005)
 
     from .desk import Desk  # Slow, so it comes after the parent has its answer.
 
     desk = Desk(Home.from_environment())
-    desk.warm_up()
+    desk.start()
     while True:
         with suppress(AuthenticationError, EOFError, OSError):
             threading.Thread(target=_serve, args=(listener.accept(), desk), daemon=True).start()

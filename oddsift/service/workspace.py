@@ -1,11 +1,13 @@
 """Everything that pages and routes can ask for. It holds no models and imports none."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import IO, Any
 
-from ..errors import InputError, NotFoundError
+from ..errors import InputError, NotFoundError, UnavailableError
+from ..store.accounts import Accounts
 from ..store.home import Home, check_id, new_id
-from ..store.owners import OPERATOR, Access, Owners
+from ..store.owners import EVERYONE, OPERATOR, Access, Owners
 from ..store.reviews import Record, Reviews, Summary
 from .settings import Settings
 from .transport import Transport, transport_for
@@ -51,11 +53,22 @@ class Workspace:
         self._owners.claim(claimed := new_id(), self.user())
         return claimed
 
+    def people(self) -> list[str]:
+        return Accounts(self.home.engine).names()
+
+    def health(self) -> int:
+        """The number of workers. Raises UnavailableError if a request could not be served."""
+        self._owners.of("")
+        if not (workers := self.worker.count()):
+            raise UnavailableError("No worker is running.")
+        return workers
+
     def summaries(self) -> list[Summary]:
         # In this order, a review made or deleted meanwhile is never taken for the operator's.
         before, summaries = self._owners.of_all(), self._reviews.summaries()
         known, user = before | self._owners.of_all(), self.user()
-        return [each for each in summaries if known.get(each.record.id, Access()).admits(user)]
+        paired = ((each, known.get(each.record.id, Access())) for each in summaries)
+        return [replace(each, mine=its.owner == user) for each, its in paired if its.admits(user)]
 
     def record(self, review_id: str) -> Record:
         self.access(review_id)
@@ -73,6 +86,8 @@ class Workspace:
     def share(self, review_id: str, members: Collection[str]) -> None:
         """Let exactly these people, besides the owner, open, label and export the review."""
         self._check_owner(review_id, "share")
+        if unknown := set(members) - {EVERYONE, *self.people()}:
+            raise InputError(f"There is no account {min(unknown)!r}.")
         self._owners.share(self.record(review_id).id, members)
 
     def delete(self, review_id: str) -> None:

@@ -48,7 +48,12 @@ class Cache:
     @staticmethod
     def _open(folder: Path) -> diskcache.Cache:
         return diskcache.Cache(
-            str(folder), timeout=1, disk=_BytesOnly, size_limit=SIZE_LIMIT, tag_index=True
+            str(folder),
+            timeout=1,
+            disk=_BytesOnly,
+            size_limit=SIZE_LIMIT,
+            tag_index=True,
+            sqlite_secure_delete=1,
         )
 
     def get(self, key: str) -> bytes | None:
@@ -61,6 +66,12 @@ class Cache:
     def set(self, review_id: str, key: str, value: bytes) -> None:
         with suppress(*_FAULTS):
             self._disk.set(key, value + _checksum(value), tag=review_id)
+
+    def reviews(self) -> frozenset[str]:
+        """The reviews that have something here, if their keys start as `DiskMemo`'s do."""
+        with suppress(*_FAULTS):
+            return frozenset(str(key).partition("/")[0] for key in self._disk)
+        return frozenset()
 
     def forget(self, review_id: str) -> None:
         with suppress(*_FAULTS):

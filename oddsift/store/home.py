@@ -9,12 +9,13 @@ from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, ClassVar
 
 from platformdirs import user_data_path
 
-from ..errors import NotFoundError
+from ..errors import InputError, NotFoundError
 
 if TYPE_CHECKING:
     import sqlalchemy as sa
@@ -39,10 +40,24 @@ def file_name(*ids: str) -> str:
 @dataclass(frozen=True)
 class Home:
     root: Path
+    shared: ClassVar[bool] = False
 
     @staticmethod
     def from_environment() -> "Home":
-        return Home(Path(os.environ.get("ODDSIFT_HOME") or user_data_path("oddsift")).absolute())
+        root = Path(os.environ.get("ODDSIFT_HOME") or user_data_path("oddsift")).absolute()
+        database_url, redis_url = os.environ.get("DATABASE_URL"), os.environ.get("REDIS_URL")
+        if not (database_url or redis_url):
+            return Home(root)
+        if not (database_url and redis_url):
+            raise InputError(
+                "Set both DATABASE_URL and REDIS_URL to work as a team, or neither to keep "
+                "everything on this machine."
+            )
+        if not all(map(find_spec, ("celery", "psycopg", "redis"))):
+            raise InputError("DATABASE_URL and REDIS_URL need more: pip install 'oddsift[team]'.")
+        from .shared import SharedHome
+
+        return SharedHome(root, database_url, redis_url)
 
     def folder(self, name: str) -> Path:
         """A subfolder that only this user can read."""
@@ -52,7 +67,7 @@ class Home:
         return path
 
     @property
-    def database(self) -> Path:
+    def database(self) -> "Path | sa.URL":
         return self.folder("database") / "oddsift.sqlite"
 
     @cached_property

@@ -44,9 +44,9 @@ class Log:
     def append(self, events: Sequence[Event], author: str) -> None:
         """Store the events in order. Once this returns, they are on disk."""
         with writing(self._engine) as connection:
-            if not connection.scalar(
-                sa.select(reviews.c.id).where(reviews.c.id == self._review_id)
-            ):
+            # The lock makes one review's actions commit in the order of their numbers.
+            review = sa.select(reviews.c.id).where(reviews.c.id == self._review_id)
+            if not connection.scalar(review.with_for_update(key_share=True)):
                 raise NotFoundError
             for event in events:
                 known = sa.select(actions.c.seq).where(self._ours, actions.c.uid == event.uid)

@@ -1,5 +1,6 @@
 """The list of reviews."""
 
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -31,6 +32,7 @@ class Summary:
     labels: int
     anomalies: int
     touched: float
+    mine: bool = True
 
 
 class Reviews:
@@ -40,6 +42,10 @@ class Reviews:
     def __contains__(self, review_id: object) -> bool:
         with self._engine.connect() as connection:
             return bool(connection.scalar(sa.select(sa.exists().where(reviews.c.id == review_id))))
+
+    def ids(self) -> set[str]:
+        with self._engine.connect() as connection:
+            return set(connection.scalars(sa.select(reviews.c.id)))
 
     def add(self, record: Record) -> None:
         with writing(self._engine) as connection:
@@ -61,6 +67,10 @@ class Reviews:
     def delete(self, review_id: str) -> None:
         with writing(self._engine) as connection:
             connection.execute(reviews.delete().where(reviews.c.id == review_id))
+        if self._engine.name == "sqlite":
+            # The write-ahead log still holds the pages as they were.
+            with closing(self._engine.raw_connection()) as raw:
+                raw.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def summaries(self) -> list[Summary]:
         """Every review, the most recently worked on first."""

@@ -5,10 +5,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ..errors import InputError
+from ..errors import InputError, UnavailableError
 
 VERSION = "0001"
 """The newest migration. Knowing it saves importing Alembic at every start."""
+
+LOCKS = 0x0DD5
+"""The first key of our advisory locks in PostgreSQL. The second is a worker's number, or 0."""
 
 metadata = sa.MetaData()
 
@@ -106,7 +109,7 @@ answers = sa.Table(
 )
 
 
-def migrate(connection: sa.Connection) -> None:
+def migrate(connection: sa.Connection, version: str = "head") -> None:
     from alembic import command
     from alembic.config import Config
     from alembic.util import CommandError
@@ -115,18 +118,18 @@ def migrate(connection: sa.Connection) -> None:
     folder = str(Path(__file__).with_name("migrations"))
     config.set_main_option("script_location", folder.replace("%", "%%"))
     try:
-        command.upgrade(config, "head")
+        command.upgrade(config, version)
     except CommandError as error:
         raise InputError(
             f"The database was written by a newer oddsift ({error}). Upgrade oddsift to open it."
         ) from error
 
 
-def open_database(path: Path) -> sa.Engine:
-    """Connect, and bring the schema up to date. Write through `writing(engine)`."""
+def _sqlite(path: Path) -> sa.Engine:
     engine = sa.create_engine(
         sa.URL.create("sqlite", database=str(path)),
         connect_args={"timeout": 30, "isolation_level": None},
+        max_overflow=-1,
         hide_parameters=True,
     )
 
@@ -146,7 +149,31 @@ def open_database(path: Path) -> sa.Engine:
         writes = connection.get_execution_options().get("writes")
         connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
 
+    return engine
+
+
+def _postgresql(url: sa.URL) -> sa.Engine:
+    patience = {"connect_timeout": 5, "tcp_user_timeout": 15_000}
+    return sa.create_engine(
+        url, connect_args=patience, pool_size=8, max_overflow=8, hide_parameters=True
+    )
+
+
+def _explain(context: sa.engine.ExceptionContext) -> None:
+    """A full disk or a lost connection is no fault of the request."""
+    error = context.sqlalchemy_exception
+    if isinstance(error, sa.exc.OperationalError | sa.exc.InternalError) or context.is_disconnect:
+        cause = str(context.original_exception).partition("\n")[0]
+        raise UnavailableError(f"The database cannot be used just now: {cause}.")
+
+
+def open_database(where: Path | sa.URL) -> sa.Engine:
+    """Connect, and bring the schema up to date. Write through `writing(engine)`."""
+    engine = _sqlite(where) if isinstance(where, Path) else _postgresql(where)
+    sa.event.listen(engine, "handle_error", _explain)
     with writing(engine) as connection:
+        if not isinstance(where, Path):
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(LOCKS, 0)))
         versioned = sa.inspect(connection).has_table("alembic_version")
         query = sa.text("SELECT version_num FROM alembic_version")
         if not versioned or connection.scalar(query) != VERSION:

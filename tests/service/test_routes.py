@@ -13,7 +13,7 @@ JSON = st.recursive(
 )
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def client(workspace):
     return create_app(workspace, login=False).server.test_client()
 

@@ -1,20 +1,15 @@
 import io
-import shutil
 
 import numpy as np
 import pytest
+import sqlalchemy as sa
 
 from oddsift import Review, read_table
 from oddsift.errors import InputError, NotFoundError
+from oddsift.store.schema import chunks
 from oddsift.streams.examples import EXAMPLES
 
 ANSWERS = [{"rows": [3], "label": "anomaly"}, {"rows": [25, 26], "label": "normal"}]
-
-
-def kill_worker(workspace):
-    child = workspace.worker.start().child
-    child.kill()
-    child.wait()
 
 
 def test_the_worker_and_python_give_the_same_export(review, payments_csv):
@@ -27,15 +22,18 @@ def test_the_worker_and_python_give_the_same_export(review, payments_csv):
     assert review.exported() == out.getvalue()
 
 
-def test_labels_settings_and_ranking_survive_a_kill_and_a_damaged_cache(review, workspace):
+def test_labels_settings_and_ranking_survive_a_kill_and_a_damaged_cache(review, installation):
     review.configure(detector="lof", budget=0.05)
     review.send(*ANSWERS, {"rows": [7], "label": "unsure"}, {"undo": True})
     before = review.exported()
-    kill_worker(workspace)
+    installation.kill_worker(review.id)
     assert review.exported() == before
-    kill_worker(workspace)
-    shutil.rmtree(workspace.home.folder("cache"))
-    (workspace.home.folder("cache") / "cache.db").write_bytes(b"damaged" * 999)
+    installation.kill_worker(review.id)
+    for home in installation.worker_homes:
+        for path in [*home.folder("cache").rglob("*.*"), *home.folder("copies").iterdir()]:
+            # Replaced, not overwritten: a live worker may have the file mapped.
+            path.unlink(missing_ok=True)
+            path.write_bytes(b"damaged" * 999)
     assert review.exported() == before
     assert review.send()["labels"] == 3
 
@@ -86,10 +84,15 @@ def test_a_bad_setting_is_refused_by_name(review):
 
 
 def test_a_refused_file_leaves_nothing_behind(review, open_file, workspace):
-    before = workspace.summaries(), set(workspace.home.folder("files").iterdir())
+    def stored():
+        with workspace.home.engine.connect() as connection:
+            shared = connection.scalars(sa.select(chunks.c.file)).all()
+        return workspace.summaries(), {*shared, *workspace.home.folder("files").iterdir()}
+
+    before = stored()
     with pytest.raises(InputError, match="empty"):
         open_file(b"")
-    assert (workspace.summaries(), set(workspace.home.folder("files").iterdir())) == before
+    assert stored() == before
 
 
 def test_deleting_removes_the_file_and_the_labels(review, workspace):
