@@ -98,6 +98,6 @@ def set_clean(session: Session, upload: dict[str, str] | None) -> Any:
     """Judge the rows against an uploaded clean table, or against each other again."""
     if upload:
         home = session.stores.home
-        path = home.upload(upload["id"], session.stores.reviews)
-        path.rename(home.file_of(session.id, upload["id"]))
+        home.upload(upload["id"], session.stores.reviews)
+        home.attach(upload["id"], session.id)
     return session.configure({"clean": upload and {"id": upload["id"], "name": upload["name"]}})
