@@ -9,6 +9,7 @@ import numpy as np
 from oddsift.detectors import (
     LODA,
     FeatureBagging,
+    ForeignDetector,
     IsolationForest,
     SpaceForest,
     report_progress,
@@ -168,7 +169,9 @@ class Bags(Members):
             return ground.detector
         report_progress(0, "Preparing to learn from answers")
         rows = int(np.clip(_BAG_PAIRS // len(ground.X), _FEWEST_BAG_ROWS, _MOST_BAG_ROWS))
-        bagging = FeatureBagging(ground.detector, max_samples=rows, random_state=ground.seed)
+        # A user's own estimator may need every column, so the default member stands in for it.
+        member = None if isinstance(ground.detector, ForeignDetector) else ground.detector
+        bagging = FeatureBagging(member, max_samples=rows, random_state=ground.seed)
         return bagging.fit(ground.X)
 
     def _ground_scores(self) -> np.ndarray:

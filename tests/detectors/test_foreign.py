@@ -32,7 +32,7 @@ def assert_serves(estimator):
         neighbors.LocalOutlierFactor(novelty=True),
         svm.OneClassSVM(),
         mixture.GaussianMixture(),
-        make_pipeline(StandardScaler(), make_pipeline(PCA(), neighbors.LocalOutlierFactor())),
+        make_pipeline(StandardScaler(), make_pipeline(PCA(3), neighbors.LocalOutlierFactor())),
         make_pipeline(StandardScaler(), LocalOutlierFactor()),
     ],
     ids=lambda estimator: type(estimator).__name__,
