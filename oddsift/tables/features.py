@@ -76,26 +76,33 @@ class Preparation:
         numbers = self.numbers_of(table)
         n_rows, width = numbers.shape
         features = np.empty((n_rows, len(self.sources)), np.float32)
+        words = [
+            rarity.apply(table.column(rarity.name), n_rows <= _FEW_ROWS)
+            if rarity.name in table.schema.positions
+            else np.zeros(n_rows)
+            for rarity in self.rarities
+        ]
         if (step := _BLOCK_CELLS // max(width, 1)) >= n_rows:
-            self._fill(numbers, features)
+            self._fill(numbers, words, features)
         else:
-            blocks = [slice(start, start + step) for start in range(0, n_rows, step)]
-            each(lambda rows: self._fill(numbers[rows], features[rows]), blocks, numbers.size)
-        for at, rarity in enumerate(self.rarities, len(self.sources) - len(self.rarities)):
-            if rarity.name in table.schema.positions:
-                features[:, at] = rarity.apply(table.column(rarity.name), n_rows <= _FEW_ROWS)
-            else:
-                features[:, at] = 0
+
+            def fill(start: int) -> None:
+                rows = slice(start, start + step)
+                self._fill(numbers[rows], [values[rows] for values in words], features[rows])
+
+            each(fill, range(0, n_rows, step), features.size)
         return features
 
-    def _fill(self, values: np.ndarray, features: np.ndarray) -> None:
-        width = values.shape[1]
+    def _fill(self, values: np.ndarray, words: list[np.ndarray], features: np.ndarray) -> None:
+        width, first_word = values.shape[1], features.shape[1] - len(words)
         features[:, :width] = self.scale.apply(values)
-        if len(self.blank_columns):
-            blank = self.scale.missing(values[:, self.blank_columns], self.blank_columns)
-            features[:, width : width + self.blank_weights.shape[1]] = np.einsum(
-                "ji,jk->ki", blank.T.astype(np.float64), self.blank_weights
-            ).T
+        if first_word > width:
+            blank = self.scale.missing(values.T[self.blank_columns].T, self.blank_columns)
+            rows = np.flatnonzero(blank.any(axis=1))
+            features[:, width:first_word] = 0
+            features[rows, width:first_word] = np.einsum("ij,jk", blank[rows], self.blank_weights)
+        for at, rarities in enumerate(words, first_word):
+            features[:, at] = rarities
 
     def outgrown(self, table: Table) -> bool:
         """Whether a stream's current window is so unlike the fitted rows that it needs a refit."""

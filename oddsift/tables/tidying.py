@@ -108,14 +108,10 @@ def _ends_with_total(grid: pa.Table) -> bool:
         return False
     # Under any other word, or none, a row of totals shows itself by its sums.
     filled = np.flatnonzero(np.isfinite(values) & (values != 0)).tolist()
-    if len(grid) > _MANY_ROWS:
-        # Sums of so many rows lie beyond single rows, and seeing that spares adding them up.
-        firsts = (np.abs(parse_numbers(grid.column(at)[:_MANY_ROWS])) for at in filled)
-        beyond = [
-            not (first >= abs(values[at])).any() for at, first in zip(filled, firsts, strict=True)
-        ]
-        if not any(beyond):
-            return False
+    # Sums of many rows lie beyond single rows, and seeing that spares adding them up.
+    ordinary = (_reaches(grid.column(at)[:_MANY_ROWS], values[at]) for at in filled[:3])
+    if len(grid) > _MANY_ROWS and all(ordinary):
+        return False
     summed = False
     for at in filled:
         numbers = parse_numbers(grid.column(at)[:-1])
@@ -124,3 +120,7 @@ def _ends_with_total(grid: pa.Table) -> bool:
             return False
         summed = True
     return summed
+
+
+def _reaches(cells: Cells, value: float) -> bool:
+    return bool((np.abs(parse_numbers(cells)) >= abs(value)).any())
