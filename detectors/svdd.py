@@ -230,5 +230,5 @@ class SSAD(SVDDNeg):
 
     def _published(self, cost: float) -> Terms:
         second = self._label_cost(cost)
-        kappa = 0.0 if self.kappa == 0 else _positive("kappa", self.kappa)
+        kappa = _positive("kappa", self.kappa)
         return Terms(cost, second, (-second, 0.0), kappa)

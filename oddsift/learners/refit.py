@@ -15,6 +15,8 @@ class Boundary(Lesson):
     """A refitted description. Its scores are the decision value: positive outside."""
 
     description: Description
+    trusting: bool
+    """Whether the answers were taken as binding, or as the model was published."""
     moved: tuple[np.ndarray, np.ndarray] | None = None
     """The points whose coefficients differ from the unlabelled fit's, and by how much."""
 
@@ -49,7 +51,9 @@ class _Student(Student):
         if settings.rows != "all" and (signs < 0).any():
             used = signs < 0 if settings.rows == "normal" else signs != 0
             terms = detector.terms(detector.cost_for(int(used.sum())), trust=trust)
-            return Boundary(Problem.cold(X[used], detector.gamma_).solve(signs[used], terms)[0])
+            return Boundary(
+                Problem.cold(X[used], detector.gamma_).solve(signs[used], terms)[0], trust
+            )
         inside = places >= 0
         problem = self._problem.with_rows(X[~inside])
         every = np.concatenate([np.zeros(len(detector.sample_), np.int8), signs[~inside]])
@@ -59,8 +63,8 @@ class _Student(Student):
         change = beta - problem.start.beta
         moved = np.flatnonzero(change)
         if len(moved) >= len(description.vectors):
-            return Boundary(description)
-        return Boundary(description, (problem.gram.points[moved], change[moved]))
+            return Boundary(description, trust)
+        return Boundary(description, trust, (problem.gram.points[moved], change[moved]))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The one loop (ingest, ask, tell), and what the analyst is shown of it."""
 
-from .loop import Query, Review
+from .asking import MADE_UP, Query
+from .loop import Review
 
-__all__ = ["Query", "Review"]
+__all__ = ["MADE_UP", "Query", "Review"]

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from sklearn.base import clone
@@ -18,8 +17,10 @@ from ..history import History
 from ..labels import Label
 from ..learners.base import Ground, Learner
 from ..memo import Memo, Recent
-from ..strategies.base import Pool, Strategy
+from ..strategies.base import Pool, Strategy, Top
+from ..strategies.synthesis import Synthesis
 from ..tables import Preparation, Role, Table, as_table
+from .asking import MADE_UP, Caches, MadeUp, Query, pool_of, synthesise, waiting
 from .model import Model, require_columns
 from .ranking import Ranking
 from .reasons import Explainer, Norms
@@ -27,33 +28,10 @@ from .results import Results
 from .rolling import for_stream, next_ground
 from .window import Chunk, Kept, Window
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 WARM_UP = 300
 MOST_DRIFTS = 1000
 UNDO_DEPTH = 256
 """Learner states kept in memory. Undoing further is as exact, but learns the answers again."""
-
-
-@dataclass(frozen=True, eq=False)
-class Query:
-    """A row that the review would like an answer for."""
-
-    row: int
-    """Counts ingested rows from 0."""
-    score: float
-    _table: Table = field(repr=False)
-    _position: int = field(repr=False)
-
-    @property
-    def table(self) -> Table:
-        return self._table.take(np.array([self._position]))
-
-    @property
-    def values(self) -> "pd.Series":
-        """The row in its original columns."""
-        return self.table.to_pandas().iloc[0]
 
 
 class Review:
@@ -62,7 +40,7 @@ class Review:
     `detector`, `learner` and `strategy` each take a name from `oddsift list` or an object.
     `budget` is the share of rows to flag. With `window`, the review is a stream that holds only
     that many rows and scores each chunk before learning it. `memo` keeps slow results for a later
-    review of the same rows with the same settings.
+    review of the same rows with the same settings. `prepare` fits the map from rows to features.
     """
 
     def __init__(
@@ -75,6 +53,7 @@ class Review:
         budget: float = catalog.DEFAULT_BUDGET,
         random_state: int | None = 0,
         memo: Memo[np.ndarray] | None = None,
+        prepare: Callable[[Table], Preparation] = Preparation.fit,
     ) -> None:
         if window is not None and not (isinstance(window, Integral) and window >= 2):
             raise InputError(f"The window must hold at least 2 rows, not {window!r}.")
@@ -91,10 +70,10 @@ class Review:
         self.model: Model | None = None
         self.drifts: list[int] = []
         """The newest row at each of a stream's latest drifts, or changes of scale."""
-        self._memo = memo
+        self._memo, self._prepare = memo, prepare
         self._window = Window(window)
         self._clean: Chunk | None = None
-        self._kept = Kept()
+        self._kept, self._made_up, self._caches = Kept(), MadeUp(), Caches()
         self._asked: Recent[Query] = Recent(256)
         self._rankings: Recent[Ranking] = Recent(4)
         self._norms: Norms | None = None
@@ -175,43 +154,48 @@ class Review:
         return np.concatenate(scores)
 
     def ask(self, count: int = 1) -> list[Query]:
-        """Up to `count` unanswered rows, best first. None while a stream warms up."""
-        if self.model is None or not self.rows:
+        """Up to `count` unanswered rows, best first, or a batch. None while a stream warms up."""
+        if self.model is None or not self.rows or count <= 0:
             return []
-        held, scores, first = self.held, self.ranking.scores, self._window.first
-        positions = self.strategy.select(self.pool(), max(count, 0)).tolist()
-        queries = [Query(first + at, float(scores[at]), held.table, at) for at in positions]
-        if self._window.size:
-            # The row may leave the window before its answer comes.
-            for query in queries:
-                self._asked.set(str(query.row), query)
+        pool, table, first = self.pool(), self.held.table, self._window.first
+        strategy = Top() if waiting(self.strategy, self.history) else self.strategy
+        queries = synthesise(self, strategy, pool, count) if isinstance(strategy, Synthesis) else []
+        if not queries and len(pool.closed) < len(table):
+            positions = strategy.select(pool, count).tolist()
+            queries = [Query(first + at, float(pool.scores[at]), table, at) for at in positions]
+        for query in queries:
+            # A stream's row may leave the window before its answer comes.
+            if self._window.size or query.row is None:
+                self._asked.set(str(query.key), query)
         return queries
+
+    @property
+    def fallback(self) -> str | None:
+        """A sentence while the strategy lacks answers, and `ask` gives the oddest rows instead."""
+        return waiting(self.strategy, self.history)
 
     def pool(self) -> Pool:
         """The rows held as a strategy sees them."""
-        model, held, history, first = self.model, self.held, self.history, self._window.first
-        if model is None:
-            raise InputError("The stream is still warming up.")
-        inside = history.latest[self._window.holds(history.rows[history.latest])]
-        return Pool(
-            held.X,
-            self.ranking.scores,
-            history.rows[inside] - first,
-            history.signs[inside],
-            model.ground,
-            model.lesson(history),
-            lambda: model.student,
-            lambda: model.codes(held, first),
-            np.random.default_rng([self.seed, history.steps, self._window.seen]),
-        )
+        return pool_of(self, self._caches)
+
+    def remember(self, key: int, cells: Mapping[str, str]) -> None:
+        """Make a made-up row teachable again, from its query's `key` and `cells`."""
+        self._made_up.add(key, cells)
+
+    def look_up(self, keys: np.ndarray) -> Table:
+        """Answered rows that are made up, or that a stream may no longer hold."""
+        return self._made_up.take(keys, self.held.table, self._kept.take)
 
     def tell(self, answers: Mapping[Any, Label | str]) -> None:
         """Record answers, keyed by row or query, as one step. A row's latest answer counts."""
         step = {self._row_of(key): Label.parse(label) for key, label in answers.items()}
         if not step:
             return
+        for key in step:
+            if key in MADE_UP and (query := self._asked.get(str(key))):
+                self.remember(key, query.cells)
         if self._keeps_rows:
-            rows = [row for row in step if row not in self._kept]
+            rows = [row for row in step if row >= 0 and row not in self._kept]
             if held := [row for row in rows if row in self.rows]:
                 self._kept.add(held, self.held.table.take(np.array(held) - self._window.first))
             for row in rows:
@@ -240,7 +224,9 @@ class Review:
         """Take over another review's answers. `take` gives their rows, which may not be held."""
         if history is self.history:
             return
-        if self._keeps_rows and (rows := [r for r in history.labels if r not in self._kept]):
+        if self._keeps_rows and (
+            rows := [r for r in history.labels if r >= 0 and r not in self._kept]
+        ):
             self._kept.add(rows, take(rows))
         self.history = history
 
@@ -310,24 +296,29 @@ class Review:
             preparation = before.preparation
             ground = next_ground(before, detector, self.held, first, self.history, memo)
         else:
-            preparation = Preparation.fit(table)
+            preparation = self._prepare(table)
             X = preparation.transform(table)
             ground = Ground(X, lambda: detector.fit(X), self.seed, memo, earlier)
         report_progress(0, "Scoring the rows")
         assert len(ground.scores) == len(table)
-        return Model(preparation, ground, self.learner, first, self._kept.take)
+        return Model(preparation, ground, self.learner, first, self.look_up)
 
     def _use(self, model: Model, table: Table) -> None:
         self.model, self._norms = model, None
         self._window.replace(Chunk(table, model.ground.X, model.ground.scores))
 
     def _row_of(self, key: Any) -> int:
-        row = key.row if isinstance(key, Query) else key
+        row = key.key if isinstance(key, Query) else key
         if isinstance(row, Integral) and not isinstance(row, bool):
             row = int(row)
-            if isinstance(key, Query) and self._window.size:
+            if isinstance(key, Query) and (self._window.size or key.row is None):
                 self._asked.set(str(row), key)
-            if row in self.rows or row in self._kept or self._asked.get(str(row)):
+            if (
+                row in self.rows
+                or row in self._kept
+                or row in self._made_up
+                or self._asked.get(str(row))
+            ):
                 return row
         held = f"rows {self.rows[0]} to {self.rows[-1]}" if self.rows else "no rows"
         raise InputError(f"Row {row!r} cannot be labelled: the review holds {held}.")

@@ -59,7 +59,7 @@ def cards(rows: list[int], scene: Scene) -> list[dict[str, Any]]:
 def upcoming(scene: Scene, showing: int | None) -> dict[str, Any]:
     """The card to show, the cards that follow it, and the very next card for either answer."""
     review, table = scene.view.review, scene.table
-    asked = [query.row for query in review.ask(queue_length(table))]
+    asked = [query.key for query in review.ask(queue_length(table))]
     rows = asked if showing is None else [showing, *(row for row in asked if row != showing)]
     queue = cards(rows, scene)
     branches = {}
@@ -67,7 +67,7 @@ def upcoming(scene: Scene, showing: int | None) -> dict[str, Any]:
     for label in (Label.ANOMALY, Label.NORMAL) if rows else ():
         try:
             review.adopt(history.then({rows[0]: label}), scene.take)
-            branches[label] = cards([query.row for query in review.ask(1)], scene)
+            branches[label] = cards([query.key for query in review.ask(1)], scene)
         finally:
             review.history = history
     return {"queue": queue, "branches": branches}
@@ -81,7 +81,8 @@ def progress(review: Review) -> dict[str, Any]:
     steps = np.unique(np.linspace(0, len(signs), _CURVE_POINTS).round().astype(int))
     known = None
     if truth is not None:
-        met = truth[history.rows[history.latest]]
+        rows = history.rows[history.latest]
+        met = truth[rows[rows >= 0]]
         known = {"total": int(truth.sum()), "met": int(met.sum())}
     return {
         "labels": len(signs),

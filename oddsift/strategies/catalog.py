@@ -2,6 +2,8 @@
 
 from oddsift.detectors import Entry, by_name
 
+from .one_class import ONE_CLASS
+
 STRATEGIES = by_name(
     Entry(
         "top",
@@ -21,4 +23,5 @@ STRATEGIES = by_name(
         "Asks about those of the ten oddest rows that are least alike.",
         "oddsift.strategies.varied:Diverse",
     ),
+    *ONE_CLASS,
 )
