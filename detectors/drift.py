@@ -9,7 +9,6 @@ from .iforest import IsolationForest
 from .windowed import WindowedEnsemble
 
 _HALVINGS = 10
-_FEWEST_TESTED = 256
 
 
 def _shares(counts: Indices) -> Rows:
@@ -27,7 +26,7 @@ class DriftTest:
     """Tells whether new rows spread over a fitted forest's leaves as the rows of `X` do.
 
     A tree is marked if its KL divergence passes the 1 - `alpha` quantile, across trees, of the mean
-    divergence between random halves of `X`. Test at least half as many rows as `X` has: fewer
+    divergence between random halves of `X`. Test about as many rows as `X` has: fewer
     leave more leaves empty, which passes for drift.
     """
 
@@ -58,8 +57,8 @@ class DriftTest:
 class RollingForest(WindowedEnsemble, IsolationForest):
     """An isolation forest that regrows, on its window, the trees that a stream has drifted from.
 
-    It runs `DriftTest` on the new rows once they fill half the window and number 256, or fill all
-    of a smaller window. `drift_alpha=0` never replaces a tree.
+    It runs `DriftTest` on the whole window each time half of it is new, against the window on
+    which trees were last grown. `drift_alpha=0` never replaces a tree.
     """
 
     def __init__(
@@ -97,10 +96,9 @@ class RollingForest(WindowedEnsemble, IsolationForest):
 
     def _roll(self, held: Rows, fresh: int) -> Scores:
         self._untested += fresh
-        due = min(self.window, max(_FEWEST_TESTED, self.window // 2))
-        if self.drift_alpha and self._untested >= due:
+        if self.drift_alpha and self._untested >= self.window // 2:
             test = self._test or DriftTest(self, self._reference, self.drift_alpha, self._rng)
-            stale = test.stale(held[-self._untested :])
+            stale = test.stale(held)
             self._test, self._untested, self.drifted_ = test, 0, len(stale) > 0
             if self.drifted_:
                 return self._regrow(held, stale)

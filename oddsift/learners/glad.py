@@ -4,7 +4,8 @@ A row scores the sum of p_j(x)·s_j(x) over a few fixed members, where a small n
 relevances p. It is primed to say 0.5 everywhere, and trained for one epoch after each answer.
 
 We depart from the authors: the detector is a member beside the LODA projections, and counts as
-much as all of them; an epoch covers the labelled rows and a fixed sample of at most 2,000 others.
+much as all of them; an epoch covers the labelled rows and a fixed sample of at most 2,000 others;
+and weight decay is a hundredth of theirs, which left the network unable to tell regions apart.
 """
 
 from dataclasses import dataclass
@@ -24,7 +25,9 @@ EPOCH_SAMPLE = 2000
 MOST_PROJECTIONS = 30
 _BATCH = 31
 """With the row at the quantile, a batch fills whole vector registers."""
-_PRIMING_EPOCHS, _PRIMING_DECAY, _DECAY = 200, 0.0005, 0.001
+_PRIMING_EPOCHS, _PRIMING_DECAY, _DECAY = 200, 5e-6, 1e-5
+_SCORE_UNIT = 4.0
+"""In nats. In smaller units the hinges overrule the pull towards 0.5, and not only nearby."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +63,10 @@ class Localiser(Stepwise):
         self.loda = LODA(n_projections=settings.n_projections, random_state=ground.seed)
         views = self.loda.fit(ground.X).training_scores_ * settings.n_projections
         # Scores start at 0, so that trusting a member more never lowers a row.
-        self._entries = self.loda.cell_scores_ - self.loda.cell_scores_.min(axis=1, keepdims=True)
+        nats = self.loda.cell_scores_
+        self._entries = (nats - nats.min(axis=1, keepdims=True)) / _SCORE_UNIT
         self._least = ground.scores.min()
-        self._scale = views.std() / max(ground.scores.std(), 1e-12) or 1.0
+        self._scale = views.std() / _SCORE_UNIT / max(ground.scores.std(), 1e-12) or 1.0
         self.codes = self.read(ground.X, ground.scores)
         self._ranked = take(self.codes, ground.sample(QUANTILE_SAMPLE))
         self._others = take(self.codes, ground.sample(EPOCH_SAMPLE))

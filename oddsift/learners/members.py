@@ -146,6 +146,14 @@ class Nodes(Cells):
         return -np.einsum("tsl,tsl->ts", along, self._passed)
 
 
+def _rescaling(scores: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """A rising map of each column onto [0, 1]. It bends, so one wild score flattens no others."""
+    low, span = scores.min(axis=0), np.ptp(scores, axis=0).clip(1e-12)
+    usual = np.median(scores, axis=0) - low
+    unit = np.where(usual > 0, usual, span)
+    return lambda raw: np.arcsinh((raw - low) / unit) / np.arcsinh(span / unit)
+
+
 class Bags(Members):
     """Copies of a detector on random halves or more of the columns, each rescaled to [0, 1].
 
@@ -157,9 +165,7 @@ class Bags(Members):
         self._ground = ground
         raw = ground.memo.fetch("bags", self._ground_scores)
         self.size = raw.shape[1]
-        self._ranges = [
-            (x.min(axis=0), np.ptp(x, axis=0).clip(1e-12)) for x in (raw, ground.scores)
-        ]
+        self._rescale, self._rescale_own = _rescaling(raw), _rescaling(ground.scores)
         self.codes = self._entries(raw, ground.scores)
 
     @cached_property
@@ -179,9 +185,8 @@ class Bags(Members):
         return fitted if len(fitted) == len(X) else self._bagging.member_scores(X)
 
     def _entries(self, raw: np.ndarray, scores: np.ndarray) -> Codes:
-        (low, span), (own_low, own_span) = self._ranges
-        entries = (raw - low) / span
-        entries += ((scores - own_low) / own_span - entries.mean(axis=1))[:, None]
+        entries = self._rescale(raw)
+        entries += (self._rescale_own(scores) - entries.mean(axis=1))[:, None]
         return (entries,)
 
     def read(self, X: np.ndarray, scores: np.ndarray) -> Codes:
