@@ -55,6 +55,11 @@ RACES = {
     "envelope": Race(peers.sklearn_envelope, range(5001)),
     "ocsvm": Race(peers.sklearn_ocsvm, range(2501)),
     "sgd-ocsvm": Race(peers.sklearn_sgd_ocsvm),
+    "loda": Race(peers.pyod_loda),
+    "hstrees": Race(peers.river_half_space_trees, range(2501)),
+    # No peer has an RS-forest, so it meets its nearest relative.
+    "rsforest": Race(peers.river_half_space_trees, range(2501)),
+    "bagging": Race(peers.pyod_bagging, range(5001)),
     "hampel": Race(peers.numpy_hampel, range(3001)),
 }
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import erf
 from sklearn import cluster, covariance, kernel_approximation, linear_model, neighbors, svm
+from sklearn.preprocessing import minmax_scale
 
 
 def coniferest(X: np.ndarray, seed: int) -> np.ndarray:
@@ -49,6 +50,29 @@ def sklearn_ocsvm(X: np.ndarray, seed: int) -> np.ndarray:
 def sklearn_sgd_ocsvm(X: np.ndarray, seed: int) -> np.ndarray:
     features = kernel_approximation.Nystroem(random_state=seed).fit_transform(X)
     return -linear_model.SGDOneClassSVM(random_state=seed).fit(features).score_samples(features)
+
+
+def pyod_loda(X: np.ndarray, seed: int) -> np.ndarray:
+    from pyod.models.loda import LODA
+
+    return LODA(random_state=seed).fit(X).decision_scores_
+
+
+def river_half_space_trees(X: np.ndarray, seed: int) -> np.ndarray:
+    """As many trees as ours, with the whole table as their window."""
+    from river.anomaly import HalfSpaceTrees
+
+    rows = [dict(enumerate(row)) for row in minmax_scale(X).tolist()]
+    trees = HalfSpaceTrees(n_trees=50, window_size=len(rows), seed=seed)
+    for row in rows:
+        trees.learn_one(row)
+    return np.array([trees.score_one(row) for row in rows])
+
+
+def pyod_bagging(X: np.ndarray, seed: int) -> np.ndarray:
+    from pyod.models.feature_bagging import FeatureBagging
+
+    return FeatureBagging(n_jobs=-1, random_state=seed).fit(X).decision_scores_
 
 
 def numpy_hampel(X: np.ndarray, seed: int) -> np.ndarray:

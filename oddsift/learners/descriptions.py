@@ -63,6 +63,21 @@ class Box:
             inside &= (values > np.float64(lower)) & (values <= np.float64(upper))
         return inside
 
+    def trimmed(self, X: np.ndarray) -> "Box":
+        """The box without those ends that, given the others, keep out none of these rows."""
+        ends = [
+            (feature, cut, above)
+            for feature, lower, upper in self.bounds
+            for cut, above in ((lower, True), (upper, False))
+            if np.isfinite(cut)
+        ]
+        size = self.contains(X).sum()
+        for end in list(ends):
+            others = [other for other in ends if other != end]
+            if Box.of_cuts(others).contains(X).sum() == size:
+                ends = others
+        return Box.of_cuts(ends)
+
     def log_volume(self, lowest: np.ndarray, highest: np.ndarray) -> float:
         """ln of its share of the box between these extremes. A side of no width counts as 1."""
         total = 0.0
@@ -139,6 +154,7 @@ def rules(
 
     A box costs V(1 + normals inside) + 2^(conditions - 1), where the volumes V sum to 1. Boxes
     under `least_precision` are then dropped, except the best, so a target may end up in none.
+    We also drop each condition that keeps out none of the rows given.
     """
     if len(targets) == 0:
         return []
@@ -149,4 +165,6 @@ def rules(
     chosen, right = cheapest_cover(inside, costs), inside.sum(axis=0)
     chosen = chosen[np.argsort(-right[chosen], kind="stable")]
     precision = right[chosen] / (right[chosen] + wrong[chosen])
-    return [boxes[at] for at in chosen[precision >= min(least_precision, precision.max())]]
+    kept = chosen[precision >= min(least_precision, precision.max())]
+    known = np.concatenate([X, targets, normals])
+    return [boxes[at].trimmed(known) for at in kept]

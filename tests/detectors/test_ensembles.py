@@ -1,11 +1,14 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.stats import entropy
 from sklearn import neighbors
 from sklearn.metrics import roc_auc_score
-from sklearn.preprocessing import minmax_scale, scale
+from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
 
+from benchmarks import peers
 from benchmarks.common import suite
 from oddsift.detectors import (
     LODA,
@@ -160,23 +163,22 @@ def test_the_rolling_forest_fits_as_a_plain_one():
     np.testing.assert_array_equal(plain.training_scores_, rolling.training_scores_)
 
 
-@pytest.mark.parametrize("name", ["cardio", "vowels"])
-def test_roc_auc_matches_pyod_and_river(name, shared_data):
-    loda, river = pytest.importorskip("pyod.models.loda"), pytest.importorskip("river.anomaly")
-    X, y = next((scale(X), y) for found, X, y in suite(shared_data) if found == name)
-    rows = [dict(enumerate(row)) for row in minmax_scale(X).tolist()]
-
-    def half_space(seed):
-        trees = river.HalfSpaceTrees(n_trees=25, window_size=len(rows), seed=seed)
-        for row in rows:
-            trees.learn_one(row)
-        return [trees.score_one(row) for row in rows]
-
-    def auc(score):
-        return np.mean([roc_auc_score(y, score(seed)) for seed in range(4)])
-
-    ours = auc(lambda seed: LODA(n_bins=10, random_state=seed).fit(X).training_scores_)
-    theirs = auc(lambda seed: loda.LODA(random_state=seed).fit(X).decision_scores_)
-    assert ours == pytest.approx(theirs, abs=0.05)
-    ours = auc(lambda seed: HalfSpaceTrees(random_state=seed).fit(X).training_scores_)
-    assert ours > auc(half_space) - 0.03
+@pytest.mark.parametrize(
+    ("make", "peer", "package"),
+    [
+        (partial(LODA, n_bins=10), peers.pyod_loda, "pyod"),
+        (HalfSpaceTrees, peers.river_half_space_trees, "river"),
+    ],
+)
+def test_roc_auc_is_no_worse_than_the_references(make, peer, package, shared_data):
+    pytest.importorskip(package)
+    sets = [
+        (scale(X), y) for name, X, y in suite(shared_data, 1000) if name in ("cardio", "vowels")
+    ]
+    gains = [
+        roc_auc_score(y, make(random_state=seed).fit(X).training_scores_)
+        - roc_auc_score(y, peer(X, seed))
+        for X, y in sets
+        for seed in range(3)
+    ]
+    assert np.mean(gains) > -0.03
