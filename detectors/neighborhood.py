@@ -42,7 +42,7 @@ class NeighborDetector(Detector):
     2e7 / `n_neighbors`, or fewer than 10,000. `random_state` only draws that sample.
 
     Attributes:
-        n_neighbors_: the neighbours used, fewer than asked if rows are few.
+        n_neighbors_: the neighbours used: half the rows, if `n_neighbors` would take in all.
         n_samples_fit_: the rows that can be neighbours.
         n_repeats_: how many of those are copies of an earlier one.
     """
@@ -71,7 +71,8 @@ class NeighborDetector(Detector):
         auto = max(_FEWEST_SAMPLES, min(auto, _MOST_NEIGHBORS // k))
         sample = draw_rows(len(X), self.max_samples, auto, np.random.default_rng(self.random_state))
         self.n_samples_fit_ = len(sample)
-        self.n_neighbors_ = max(1, min(k, len(sample) - 1))
+        # Were every row a neighbour of every other, a far one would look no different.
+        self.n_neighbors_ = k if k < len(sample) - 1 else max(1, len(sample) // 2)
         firsts, kinds = distinct_rows(X)
         copies = np.bincount(kinds[sample], minlength=len(firsts))
         fitted = copies > 0

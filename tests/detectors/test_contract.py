@@ -83,6 +83,16 @@ def test_a_far_row_ranks_first(make, far):
     assert model.training_scores_.argmax() == 77
 
 
+@pytest.mark.parametrize("name", DETECTORS)
+@pytest.mark.parametrize("shape", [(6, 2), (20, 600)])
+def test_a_far_row_ranks_first_among_few(name, shape, request):
+    if name == "rsforest" and shape[1] > shape[0]:
+        request.applymarker(pytest.mark.xfail(reason="ranks it last with more columns than rows"))
+    X = noise(*shape)
+    X[3] += 30
+    assert DETECTORS[name](random_state=0).fit(X).training_scores_.argmax() == 3
+
+
 @each_detector
 def test_the_one_row_that_differs_ranks_first(make):
     X = np.full((101, 3), 4, np.float32)

@@ -67,7 +67,6 @@ def test_the_search_refuses_what_it_cannot_answer():
         index.query(np.eye(2), 1)
 
 
-@pytest.mark.filterwarnings("ignore:n_neighbors")
 @pytest.mark.parametrize("shape", [(10, 2), (900, 3), (2500, 40)])
 @pytest.mark.parametrize("copies", [1, 3])
 def test_scores_equal_scikit_learns(shape, copies):
@@ -75,7 +74,7 @@ def test_scores_equal_scikit_learns(shape, copies):
     X, new = rng.normal(size=shape), rng.normal(size=(50, shape[1]))
     X = np.concatenate([X, *[X[::3]] * (copies - 1)])
     ours = LocalOutlierFactor(novelty=True).fit(X)
-    theirs = neighbors.LocalOutlierFactor(novelty=True).fit(X)
+    theirs = neighbors.LocalOutlierFactor(20 if len(X) > 21 else len(X) // 2, novelty=True).fit(X)
     assert ours.negative_outlier_factor_ == pytest.approx(theirs.negative_outlier_factor_)
     assert ours.decision_function(new) == pytest.approx(theirs.decision_function(new), abs=1e-6)
 
