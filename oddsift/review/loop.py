@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from sklearn.base import clone
 
 from oddsift.detectors import Detector, as_detector, report_progress
 
@@ -21,7 +20,7 @@ from ..strategies.base import Pool, Strategy, Top
 from ..strategies.synthesis import Synthesis
 from ..tables import Preparation, Role, Table, as_table
 from .asking import MADE_UP, Caches, MadeUp, Query, pool_of, synthesise, waiting
-from .model import Model, require_columns
+from .model import Model, require_columns, seeded
 from .ranking import Ranking
 from .reasons import Explainer, Norms
 from .results import Results
@@ -286,9 +285,7 @@ class Review:
         if len(table) < 2:
             raise InputError("One row cannot be odd by itself: a review needs at least two.")
         report_progress(0, "Preparing the columns")
-        detector, before, size = clone(self.detector), self.model, self._window.size
-        if detector.get_params().get("random_state", 0) is None:
-            detector.set_params(random_state=self.seed)
+        detector, before, size = seeded(self.detector, self.seed), self.model, self._window.size
         memo, earlier = memo or Recent(UNDO_DEPTH), self.history.steps if size else 0
         if size:
             detector = for_stream(detector, size)

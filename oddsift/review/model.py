@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 import numpy as np
+from sklearn.base import clone
+
+from oddsift.detectors import Detector
 
 from ..errors import InputError
 from ..history import History
@@ -19,6 +22,16 @@ def require_columns(table: Table, names: Iterable[str], subject: str) -> None:
             f"{subject} lacks {wording.names(missing)}, which rows are ranked by. "
             "Both tables need the same column names."
         )
+
+
+def awaits_seed(detector: Detector) -> bool:
+    return detector.get_params().get("random_state", 0) is None
+
+
+def seeded(detector: Detector, seed: int) -> Detector:
+    """An unfitted copy, with `seed` unless it has a seed of its own."""
+    copy = clone(detector)
+    return copy.set_params(random_state=seed) if awaits_seed(copy) else copy
 
 
 class Model:
