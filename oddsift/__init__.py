@@ -11,11 +11,12 @@ from oddsift.detectors import lazy_exports
 
 if TYPE_CHECKING:
     from .errors import InputError
+    from .experiments.comparison import compare
     from .labels import Label
     from .review import Query, Review
     from .tables import Table, read_table
 
-__all__ = ["InputError", "Label", "Query", "Review", "Table", "read_table"]
+__all__ = ["InputError", "Label", "Query", "Review", "Table", "compare", "read_table"]
 
 __getattr__ = lazy_exports(
     __name__,
@@ -25,6 +26,7 @@ __getattr__ = lazy_exports(
         "Query": "review",
         "Review": "review",
         "Table": "tables",
+        "compare": "experiments.comparison",
         "read_table": "tables",
     },
 )

@@ -6,6 +6,7 @@ import click
 
 from ..errors import InputError, UnavailableError
 from .admin import backup, restore, users, worker
+from .compare import compare
 from .listing import list_catalog
 from .score import score
 from .serve import serve
@@ -26,7 +27,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, score, list_catalog, worker, users, backup, restore],
+    commands=[serve, score, compare, list_catalog, worker, users, backup, restore],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )

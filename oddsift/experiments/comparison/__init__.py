@@ -1,0 +1,6 @@
+"""Which detector to trust on one table: by known labels, by answers, or by neither."""
+
+from .result import Comparison
+from .running import compare
+
+__all__ = ["Comparison", "compare"]
