@@ -1,4 +1,5 @@
 // The entry point: starts each page's scripts once Dash has drawn it.
+import { startCompare } from "./compare.mjs";
 import { byId, closeMenus, onAttribute, whenDrawn } from "./dom.mjs";
 import { startReview } from "./review.mjs";
 import { startUpload } from "./upload.mjs";
@@ -29,4 +30,5 @@ whenDrawn("main").then((page) => {
   if (byId("revision")) onAttribute(byId("revision"), "data-close-menus", closeMenus);
   page.querySelectorAll("[data-upload]").forEach(startUpload);
   if (page.id === "review") startReview(page);
+  if (page.id === "compare") startCompare(page);
 });

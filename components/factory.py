@@ -14,6 +14,7 @@ from oddsift.store.home import Home
 
 from . import (
     access,
+    compare_page,
     controls,
     data_page,
     home_page,
@@ -29,9 +30,10 @@ from . import (
     shell,
 )
 
-_PAGES = {"": review_page, "data": data_page}
+_PAGES = {"": review_page, "compare": compare_page, "data": data_page}
 """The pages of a review, by the end of their address."""
 _CALLBACKS = (
+    compare_page,
     controls,
     data_page,
     home_page,

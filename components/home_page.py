@@ -9,6 +9,7 @@ from oddsift.errors import InputError
 from oddsift.service.workspace import MAX_NAME, Workspace
 from oddsift.store.reviews import Summary
 from oddsift.streams.examples import EXAMPLES
+from oddsift.streams.shapes import SHAPES
 from oddsift.tables.limits import MAX_BYTES
 
 from . import importing
@@ -86,7 +87,15 @@ def layout(workspace: Workspace) -> list[Any]:
             className="example",
         )
         for name, example in EXAMPLES.items()
+        if name not in SHAPES
     ]
+    shapes: list[Any] = [
+        html.Button(
+            title, id={"type": "example", "name": name}, title=about, className="button small"
+        )
+        for name, (title, about) in SHAPES.items()
+    ]
+    shapes.insert(0, html.Span("See how detectors differ on", className="muted"))
     body = [
         html.H1("Find the rows that don’t belong"),
         html.P(
@@ -100,6 +109,7 @@ def layout(workspace: Workspace) -> list[Any]:
         ),
         html.H2("Or try an example"),
         html.Div(examples, className="examples"),
+        html.Div(shapes, className="shapes"),
         html.H2("Your reviews"),
         html.Div(_past_reviews(workspace), id="past-reviews"),
         dcc.ConfirmDialog(id="confirm-delete"),

@@ -7,6 +7,7 @@ from dash import ALL, Dash, Input, State, ctx, dcc, html, set_props
 from oddsift.errors import InputError, UnavailableError
 from oddsift.service.workspace import Workspace
 from oddsift.streams.examples import EXAMPLES
+from oddsift.streams.shapes import SHAPES
 from oddsift.tables.limits import check_size
 
 from .links import link
@@ -106,7 +107,8 @@ def register(app: Dash, workspace: Workspace) -> None:
         if status["ready"]:
             if "example" in task and EXAMPLES[task["example"]].plays:
                 workspace.ask(task["id"], "replay", action="play")
-            set_props("address", {"href": link(f"/review/{task['id']}")})
+            tab = "/compare" if task.get("example") in SHAPES else ""
+            set_props("address", {"href": link(f"/review/{task['id']}{tab}")})
             show(None)
         else:
             show(status["job"])

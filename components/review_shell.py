@@ -13,7 +13,7 @@ from . import controls, label_panel, settings_panel
 from .links import link
 from .shell import attributes, icon, icon_button, job_progress, menu, spacer, toast, top_bar
 
-TABS = {"": "Review", "data": "Data"}
+TABS = {"": "Review", "compare": "Compare", "data": "Data"}
 _DOWNLOADS = {
     "export.csv": ("CSV", "Every row with its score, rank, flag, reason and label"),
     "export.xlsx": ("Excel", "The same, with text kept as text"),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from . import columns, downloads, frames, labelling, ranked
+from . import columns, compare_views, comparing, downloads, frames, labelling, ranked
 from .session import Session
 
 _FUNCTIONS: tuple[Callable[..., Any], ...] = (
@@ -20,5 +20,10 @@ _FUNCTIONS: tuple[Callable[..., Any], ...] = (
     columns.set_role,
     columns.set_clean,
     downloads.export,
+    comparing.start_comparison,
+    comparing.cancel_comparison,
+    comparing.comparison_board,
+    compare_views.comparison_view,
+    compare_views.comparison_csv,
 )
 OFFERS = {function.__name__: function for function in _FUNCTIONS}

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
+
+from .shapes import SHAPES, shape
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,4 +86,8 @@ EXAMPLES = {
         _pump,
         plays=True,
     ),
+}
+EXAMPLES |= {
+    name: Example(title, summary, f"{name}.csv", partial(shape, name))
+    for name, (title, summary) in SHAPES.items()
 }

@@ -17,7 +17,7 @@ import numpy as np
 from ...labels import Label
 from .measures import Sweep, auc_interval, share_interval
 
-PER_ROUND = 5
+PER_ROUND = 8
 """Rows of each contender in one round."""
 
 

@@ -81,13 +81,13 @@ def columns(comparison: "Comparison") -> list[Column]:
     )
     fit = Column("fit_seconds", "Time", meaning, "time")
     score = Column("score_seconds", "New rows", "Time to score 1,000 further rows.", "time")
-    chosen = {
+    by_basis: dict[str, list[Column]] = {
         "labels": [precision, auc, hits],
         "blind": [blind, recovery, stability],
         "planted": [recovery, answers, stability],
         "none": [],
-    }[basis]
-    first, *rest = (*chosen, fit, score)
+    }
+    first, *rest = [*by_basis[basis], fit, score]
     return [first, *(c for c in rest if any(row.get(c.key) is not None for row in comparison.rows))]
 
 

@@ -71,8 +71,8 @@ class Comparison:
         """Each detector's figures, in the order given. A figure that does not apply is None."""
         rows = []
         for name, standing in self.standings.items():
-            row = {"detector": name, "title": standing.contender.title, "place": None}
-            row |= {"mode": self.plan.mode, "top": self.top, "error": standing.error}
+            row: dict[str, Any] = {"detector": name, "title": standing.contender.title}
+            row |= {"place": None, "mode": self.plan.mode, "top": self.top, "error": standing.error}
             row |= standing.figures()
             if self.answers and name in self.ranked:
                 row |= answered_figures(standing.ranks, self.answers)
