@@ -141,7 +141,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             undo = action == "undo"
             event = {"undo": True} if undo else {"rows": [pressed["row"]], "label": action}
             events = [event | {"id": f"{pressed['uid']}-{action}"}]
-            workspace.ask(review_id, "answer", events=events, showing=None, author="")
+            workspace.ask(review_id, "answer", events=events, showing=None)
             given += -1 if undo else 1
         shown = workspace.ask(review_id, "comparison_view", name="blind")
         over = shown["row"] is None or action == "stop" or 0 <= pressed["round"] < shown["finished"]
