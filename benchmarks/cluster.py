@@ -3,6 +3,7 @@
 PostgreSQL and Redis are started here, in a folder of their own, and only they are ever stopped.
 """
 
+import io
 import os
 import shutil
 import signal
@@ -12,9 +13,17 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from oddsift.service.workspace import Workspace
+from oddsift.store.accounts import Accounts
+from oddsift.store.home import Home
+from oddsift.store.owners import EVERYONE
+from oddsift.store.shared import SharedHome
+
+PASSWORD = "only for this run"
 ROOT = Path(__file__).resolve().parents[1]
 
 
@@ -138,3 +147,51 @@ class Services:
         self.postgres.process.send_signal(signal.SIGQUIT)
         self.postgres.process.wait()
         shutil.rmtree(self._folder)
+
+
+class Installation(ExitStack):
+    """Web processes and their workers. With no `workers`, one web process and no services.
+
+    In a team no two processes share a folder. Everyone in `people` has `PASSWORD`.
+    """
+
+    def __init__(self, people: list[str], *, webs: int = 1, workers: int = 0) -> None:
+        super().__init__()
+        self.folder = folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
+        self.services = self.enter_context(Services()) if workers else None
+        self.environment = {"DATABASE_URL": "", "REDIS_URL": ""}
+        self.home = Home(folder / "web0")
+        if self.services:
+            self.environment = self.services.environment()
+            self.home = SharedHome(folder / "script", *self.environment.values())
+        self.workers = [start_worker(folder / f"w{at}", self.environment) for at in range(workers)]
+        self.webs: dict[int, Process] = {}
+        self._web_count = webs if workers else 1
+        self.callback(lambda: [each.kill() for each in (*self.webs.values(), *self.workers)])
+        self.workspace = Workspace(self.home)
+        self.callback(self.workspace.worker.close)
+        for name in people:
+            Accounts(self.home.engine).add(name, PASSWORD)
+        for worker in self.workers:
+            worker.wait_until_ready()
+
+    def open(self, content: bytes, name: str, owner: str) -> str:
+        """Make a review that is shared with everyone. Call it before `serve`."""
+        space = self.workspace.acting_for(lambda: owner)
+        space.start_import(review_id := space.receive(io.BytesIO(content)), name)
+        until(lambda: space.import_status(review_id)["ready"], 600)
+        space.share(review_id, [EVERYONE])
+        return review_id
+
+    def serve(self) -> None:
+        if not self.workers:
+            self.workspace.worker.close()  # The web process starts its own.
+        for at in range(self._web_count):
+            web, port = start_web(self.folder / f"web{at}", self.environment)
+            self.webs[port] = web
+        for web in self.webs.values():
+            web.wait_until_ready()
+
+    @property
+    def logs(self) -> str:
+        return "".join(each.log for each in (*self.webs.values(), *self.workers))

@@ -1,5 +1,6 @@
 """Plain HTTP for what Dash callbacks would lose or slow: answers, frames and file bytes."""
 
+import logging
 from pathlib import PurePath
 from typing import Any
 
@@ -12,6 +13,7 @@ from oddsift.tables.limits import EXPORT_FORMATS, MAX_BYTES, check_size
 
 MAX_EVENTS = 1000
 _MAX_JSON = 8 << 20
+_log = logging.getLogger(__name__)
 
 
 def _drawn(card: dict[str, Any]) -> dict[str, Any]:
@@ -49,6 +51,17 @@ def register(server: Flask, workspace: Workspace) -> None:
     for kind in (InputError, UnavailableError, OSError):
         server.register_error_handler(kind, refuse)
     api.register_error_handler(HTTPException, refuse)
+
+    @server.errorhandler(Exception)
+    def fail(error: Exception) -> Any:
+        if isinstance(error, HTTPException):
+            return error
+        if request.path.startswith("/_dash"):
+            # Our callbacks' errors go to `on_error`. This is Dash tripping over the request.
+            _log.warning("Dash could not use a request: %s", type(error).__name__)
+            return {"error": "This is not a request that the page makes. Reload it."}, 400
+        _log.error("A request failed", exc_info=error)
+        return {"error": "Something went wrong; the server's log says what."}, 500
 
     @api.after_request
     def never_cache(response: Response) -> Response:

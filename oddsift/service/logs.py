@@ -8,7 +8,7 @@ from typing import Any
 from ..errors import InputError
 
 
-class _WithoutValues(logging.Formatter):
+class WithoutValues(logging.Formatter):
     def formatException(self, ei: Any) -> str:
         """Where it failed and how. An exception's message may quote a cell, so it is left out."""
         kind, error, frames = ei
@@ -24,7 +24,7 @@ def start_logging(process: str, default: str) -> None:
         raise InputError("ODDSIFT_LOG_LEVEL must be debug, info, warning or error.")
     handler = logging.StreamHandler()
     layout = f"%(asctime)s {process}[%(process)d] %(levelname)s %(message)s"
-    handler.setFormatter(_WithoutValues(layout))
+    handler.setFormatter(WithoutValues(layout))
     logging.basicConfig(handlers=[handler])
     logging.getLogger("oddsift").setLevel(level)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)

@@ -32,6 +32,9 @@ class Alone:
         self.workspace = Workspace(Home(folder))
         self.worker_homes = [self.workspace.home]
 
+    def worker_pid(self, review_id):
+        return self.workspace.worker.start().child.pid
+
     def kill_worker(self, review_id):
         child = self.workspace.worker.start().child
         child.kill()
@@ -56,6 +59,9 @@ class Team:
     def holder(self, review_id):
         number = self.placements.holder(review_id)
         return number, next(each for each in self.workers if f"Worker {number} " in each.log)
+
+    def worker_pid(self, review_id):
+        return self.holder(review_id)[1].process.pid
 
     def kill_worker(self, review_id):
         until(lambda: len(self.placements.workers()) == 2)

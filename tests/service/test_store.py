@@ -9,8 +9,8 @@ from oddsift.store import schema
 from oddsift.store.cache import Cache
 
 
-def test_the_migrations_build_the_schema_that_the_code_uses(tmp_path):
-    with schema.open_database(tmp_path / "db").connect() as connection:
+def test_the_migrations_build_the_schema_that_the_code_uses(empty_home):
+    with empty_home.engine.connect() as connection:
         context = MigrationContext.configure(connection)
         assert context.get_current_revision() == schema.VERSION
         assert compare_metadata(context, schema.metadata) == []

@@ -1,0 +1,104 @@
+"""Many analysts at once: the time from sending an answer to holding the next cards.
+
+    python -m benchmarks.load [--team] [--analysts 20] [--reviews 4] [--rows 100000] [--heavy]
+
+Each answers once a second and then fetches the map's frame, as the page does. An answer is timed
+from when it was due, so a server that falls behind cannot hide it. The simulated analysts run on
+the same machine. With --heavy, one more person keeps refitting a slow detector meanwhile.
+"""
+
+import io
+import itertools
+import random
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from .cluster import Installation, until
+from .common import parser, print_table
+from .visitor import NoReplyError, Visitor
+
+
+def table(rows: int, seed: int) -> tuple[bytes, np.ndarray]:
+    """A Parquet file of ten columns, and which of its rows are anomalies."""
+    rng = np.random.default_rng(seed)
+    X, odd = rng.normal(size=(rows, 10)), rng.random(rows) < 0.002
+    X[odd, :2] += 4
+    pd.DataFrame(X, columns=[f"x{at}" for at in range(10)]).to_parquet(out := io.BytesIO())
+    return out.getvalue(), odd
+
+
+def first_row(visitor: Visitor, review_id: str) -> int:
+    def queue() -> object:
+        with suppress(NoReplyError):
+            return visitor.answer(review_id, []).get("queue")
+
+    return until(queue, 600)[0]["row"]
+
+
+def label(visitor: Visitor, review_id: str, odd: np.ndarray, due: np.ndarray) -> list[float]:
+    row, version, waits = first_row(visitor, review_id), visitor.frame(review_id)["version"], []
+    for number, moment in enumerate(due):
+        time.sleep(max(moment - time.perf_counter(), 0))
+        verdict = "anomaly" if odd[row] else "normal"
+        event = {"id": f"{visitor.name}-{number}", "rows": [row], "label": verdict}
+        row = visitor.answer(review_id, [event])["queue"][0]["row"]
+        waits.append(time.perf_counter() - moment)
+        version = visitor.frame(review_id, version)["version"]
+    return waits
+
+
+def keep_refitting(visitor: Visitor, review_id: str, stop: threading.Event) -> None:
+    for detector in itertools.cycle(["lof", "knn", "loop", "ocsvm"]):
+        visitor.choose(review_id, "detector", detector)
+        if stop.wait(5):
+            return
+
+
+def main() -> None:
+    options = parser(__doc__, data=False)
+    options.add_argument("--team", action="store_true", help="PostgreSQL, Redis and two workers")
+    options.add_argument("--heavy", action="store_true")
+    for name, default in {"analysts": 20, "reviews": 4, "rows": 100_000, "seconds": 30}.items():
+        options.add_argument(f"--{name}", type=int, default=default)
+    given = options.parse_args()
+    people = [f"analyst{at}" for at in range(given.analysts)]
+    tables = [table(given.rows, seed) for seed in range(given.reviews + given.heavy)]
+    with (
+        Installation(people, webs=2, workers=2 * given.team) as site,
+        ThreadPoolExecutor(len(people) + 1) as pool,
+    ):
+        reviews = [site.open(content, "table.parquet", people[0]) for content, _ in tables]
+        site.serve()
+        visitors = [Visitor(name, list(site.webs)) for name in [*people, people[0]]]
+        for review_id in reviews:
+            first_row(visitors[0], review_id)
+        stop, rng = threading.Event(), random.Random(0)
+        heavy = given.heavy and pool.submit(keep_refitting, visitors[-1], reviews[-1], stop)
+        ticks = time.perf_counter() + 3 + np.arange(given.seconds)
+        tasks = [
+            pool.submit(label, visitor, reviews[at], tables[at][1], ticks + rng.random())
+            for visitor, at in zip(visitors[:-1], itertools.cycle(range(given.reviews)))
+        ]
+        try:
+            waits = 1000 * np.concatenate([task.result() for task in tasks])
+        finally:
+            stop.set()
+        if heavy:
+            heavy.result()
+    print_table(
+        ["Analysts", "Reviews", "Rows", "Answers", "Median, ms", "p95, ms", "Slowest, ms"],
+        [[len(people), given.reviews, given.rows, len(waits), *_rounded(waits)]],
+    )
+
+
+def _rounded(waits: np.ndarray) -> list[int]:
+    return [round(each) for each in np.percentile(waits, [50, 95, 100])]
+
+
+if __name__ == "__main__":
+    main()
