@@ -8,6 +8,7 @@ from .lazy import lazy_exports
 from .progress import report_progress, watch_progress
 
 if TYPE_CHECKING:
+    from .arrays import row_keys
     from .bagging import FeatureBagging
     from .base import Detector, RollingDetector
     from .blocks import in_blocks
@@ -78,6 +79,7 @@ __all__ = [
     "kernel_sums",
     "lazy_exports",
     "report_progress",
+    "row_keys",
     "shifted_rows",
     "sum_over_trees",
     "watch_progress",
@@ -123,6 +125,7 @@ __getattr__ = lazy_exports(
         "kernel_sums": "rbf",
         "shifted_rows": "heuristics",
         "choose_gamma": "heuristics",
+        "row_keys": "arrays",
         "sum_over_trees": "cells",
     },
 )

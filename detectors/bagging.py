@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from .arrays import Rows, Scores, Seed
+from .arrays import Rows, Scores, Seed, row_keys
 from .base import Detector, draw_rows, require_count
 from .blocks import in_blocks
 from .lof import LocalOutlierFactor
@@ -13,11 +13,6 @@ from .lof import LocalOutlierFactor
 _PAIRS = 10**9
 _FEWEST_SAMPLES = 1000
 _SCORED_AT_ONCE = 65_536
-
-
-def _keys(X: Rows) -> np.ndarray:
-    """One sortable value for each row, equal for equal rows."""
-    return np.add(X, 0.0, dtype=np.float64).view(f"V{8 * X.shape[1]}").ravel()
 
 
 class FeatureBagging(Detector):
@@ -77,7 +72,7 @@ class FeatureBagging(Detector):
             scores[:, at] = member.training_scores_
 
         in_blocks(fit_member, count, 1)
-        self._learnt, firsts = np.unique(_keys(sample), return_index=True)
+        self._learnt, firsts = np.unique(row_keys(sample), return_index=True)
         self._learnt_scores = scores[firsts]
         self.member_scores_ = scores if size == len(X) else self._member_scores(X)
         return self.member_scores_.mean(axis=1)
@@ -86,7 +81,7 @@ class FeatureBagging(Detector):
         scores = np.empty((len(X), len(self.estimators_)))
 
         def work(start: int, stop: int) -> None:
-            keys = _keys(X[start:stop])
+            keys = row_keys(X[start:stop])
             nearest = np.searchsorted(self._learnt, keys).clip(max=len(self._learnt) - 1)
             scores[start:stop] = self._learnt_scores[nearest]
             new = start + np.flatnonzero(self._learnt[nearest] != keys)

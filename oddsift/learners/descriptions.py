@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import LinearConstraint, milp
 from scipy.sparse import csr_array
 
-from oddsift.detectors import IsolationForest, SpaceForest
+from oddsift.detectors import IsolationForest, SpaceForest, row_keys
 
 Forest = IsolationForest | SpaceForest
 
@@ -149,22 +149,38 @@ def rules(
     weights: np.ndarray | None = None,
     *,
     least_precision: float = LEAST_PRECISION,
+    widen: bool = True,
 ) -> list[Box]:
     """Short boxes that hold the rows `targets` and few of the rows `normals`; most targets first.
 
     A box costs V(1 + normals inside) + 2^(conditions - 1), where the volumes V sum to 1. Boxes
     under `least_precision` are then dropped, except the best, so a target may end up in none.
-    We also drop each condition that keeps out none of the rows given.
+    `widen` is our addition: it drops conditions that keep out only targets, then needless boxes.
     """
     if len(targets) == 0:
         return []
     boxes = candidates(forest, targets, weights)
     inside, wrong = inside_each(boxes, targets), inside_each(boxes, normals).sum(axis=0)
-    volumes, lengths = _volumes(boxes, X, targets), np.array([box.conditions for box in boxes])
-    costs = volumes / volumes.sum() * (1 + wrong) + 2.0 ** np.minimum(lengths - 1, 9)
+    volumes = _volumes(boxes, X, targets)
+    costs = volumes / volumes.sum() * (1 + wrong) + _complexities(boxes)
     chosen, right = cheapest_cover(inside, costs), inside.sum(axis=0)
     chosen = chosen[np.argsort(-right[chosen], kind="stable")]
     precision = right[chosen] / (right[chosen] + wrong[chosen])
     kept = chosen[precision >= min(least_precision, precision.max())]
-    known = np.concatenate([X, targets, normals])
-    return [boxes[at].trimmed(known) for at in kept]
+    found = [boxes[at] for at in kept]
+    return _widened(found, X, targets, normals) if widen else found
+
+
+def _widened(
+    boxes: list[Box], X: np.ndarray, targets: np.ndarray, normals: np.ndarray
+) -> list[Box]:
+    """Trees go on cutting inside a group; this puts its pieces together again."""
+    others = np.concatenate([X[~np.isin(row_keys(X), row_keys(targets))], normals])
+    boxes = list(dict.fromkeys(box.trimmed(others) for box in boxes))
+    inside = inside_each(boxes, targets)
+    chosen = cheapest_cover(inside[inside.any(axis=1)], _complexities(boxes))
+    return [boxes[at] for at in sorted(chosen, key=lambda at: -inside[:, at].sum())]
+
+
+def _complexities(boxes: Sequence[Box]) -> np.ndarray:
+    return 2.0 ** np.minimum([box.conditions - 1 for box in boxes], 9)

@@ -43,16 +43,12 @@ def test_covers_cost_what_brute_force_finds(seed, count):
     wrong = inside_each(boxes, normals).sum(axis=0)
     ends = np.array([np.isfinite([b[1:] for b in box.bounds]).sum() for box in boxes])
     costs = volumes / volumes.sum() * (1 + wrong) + 2.0 ** np.minimum(ends - 1, 9)
-    for chosen, options, price in [
-        (describe(forest, X, targets), boxes, volumes),
-        (
-            rules(forest, X, targets, normals, least_precision=0),
-            [b.trimmed(X) for b in boxes],
-            costs,
-        ),
+    for chosen, price in [
+        (describe(forest, X, targets), volumes),
+        (rules(forest, X, targets, normals, least_precision=0, widen=False), costs),
     ]:
         assert inside_each(chosen, targets).any(axis=1).all()
-        paid = sum(price[[option == box for option in options]].min() for box in chosen)
+        paid = sum(price[boxes.index(box)] for box in chosen)
         assert paid == pytest.approx(least_cost(inside, price))
 
 
@@ -72,9 +68,9 @@ def test_weights_decide_which_leaves_are_candidates():
 def test_a_rule_names_the_column_that_sets_a_group_apart():
     rows = X.copy()
     rows[:12, 1] += 12
-    first, *_ = rules(IsolationForest(random_state=0).fit(rows), rows, rows[:12], rows[12:])
-    assert any(feature == 1 and 2 < lower < 12 for feature, lower, _ in first.bounds)
-    assert first.contains(rows).sum() == first.contains(rows[:12]).sum() >= 10
+    (rule,) = rules(IsolationForest(random_state=0).fit(rows), rows, rows[:12], rows[12:60])
+    assert [feature for feature, *_ in rule.bounds] == [1]
+    assert np.flatnonzero(rule.contains(rows)).tolist() == list(range(12))
 
 
 def test_imprecise_rules_are_dropped_but_for_the_best():
