@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from .spacetrees import HalfSpaceTrees, RSForest, SpaceForest
     from .svdd import SSAD, SVDD, SVDDNeg
     from .windowed import WindowedEnsemble
+    from .windowed_pca import WindowedPCAKMeans
 
 __all__ = [
     "CATALOG",
@@ -72,6 +73,7 @@ __all__ = [
     "StreamingKMeans",
     "Terms",
     "WindowedEnsemble",
+    "WindowedPCAKMeans",
     "as_detector",
     "by_name",
     "choose_gamma",
@@ -112,6 +114,7 @@ __getattr__ = lazy_exports(
         "SpaceForest": "spacetrees",
         "StreamingKMeans": "kmeans",
         "WindowedEnsemble": "windowed",
+        "WindowedPCAKMeans": "windowed_pca",
         "as_detector": "foreign",
         "in_blocks": "blocks",
         "SVDD": "svdd",

@@ -10,6 +10,7 @@ from .compare import compare
 from .listing import list_catalog
 from .score import score
 from .serve import serve
+from .stream import stream
 
 
 class _Commands(click.Group):
@@ -27,7 +28,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, score, compare, list_catalog, worker, users, backup, restore],
+    commands=[serve, score, stream, compare, list_catalog, worker, users, backup, restore],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -59,7 +59,7 @@ _READING = (
     click.option("--header/--no-header", default=None, help="Whether row 1 names the columns."),
     click.option("--day-first/--month-first", default=None, help="How to read 01/02/2026."),
 )
-_SPELLING = ("encoding", "separator", "decimal", "header", "day_first")
+SPELLING = ("encoding", "separator", "decimal", "header", "day_first")
 
 
 def reading(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -77,7 +77,7 @@ def read(file: Path, reading: dict[str, Any], *, columns: bool = True) -> "Table
     chosen |= {"ignore": names(reading["ignore"]), "roles": pairs(reading["roles"])}
     if chosen["separator"] in ("tab", "\\t"):
         chosen["separator"] = "\t"
-    return read_table(file, **(chosen if columns else {key: chosen[key] for key in _SPELLING}))
+    return read_table(file, **(chosen if columns else {key: chosen[key] for key in SPELLING}))
 
 
 def output(command: Callable[..., Any]) -> Callable[..., Any]:

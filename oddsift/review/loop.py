@@ -25,9 +25,10 @@ from .ranking import Ranking
 from .reasons import Explainer, Norms
 from .results import Results
 from .rolling import for_stream, next_ground
+from .schedule import Schedule
 from .window import Chunk, Kept, Window
 
-WARM_UP = 300
+WARM_UP = 100
 MOST_DRIFTS = 1000
 UNDO_DEPTH = 256
 """Learner states kept in memory. Undoing further is as exact, but learns the answers again."""
@@ -70,7 +71,7 @@ class Review:
         self.drifts: list[int] = []
         """The newest row at each of a stream's latest drifts, or changes of scale."""
         self._memo, self._prepare = memo, prepare
-        self._window = Window(window)
+        self._window, self._schedule = Window(window), Schedule()
         self._clean: Chunk | None = None
         self._kept, self._made_up, self._caches = Kept(), MadeUp(), Caches()
         self._asked: Recent[Query] = Recent(256)
@@ -86,6 +87,15 @@ class Review:
         if not 0 < share <= 0.5:
             raise InputError(f"The budget is a share above 0 and at most 0.5, not {share!r}.")
         self._budget = share
+
+    @property
+    def window(self) -> int | None:
+        return self._window.size
+
+    @property
+    def warm_up(self) -> int:
+        """How many rows a stream takes in before it scores any."""
+        return min(self.window or 0, WARM_UP)
 
     @property
     def rows(self) -> range:
@@ -127,8 +137,11 @@ class Review:
         self.model = self._fitted(table, -len(table), self._memo)
         self._clean = Chunk(table, self.model.ground.X, self.model.ground.scores)
 
-    def ingest(self, data: Any) -> np.ndarray:
-        """Add a table, DataFrame or array, and return its rows' scores on arrival."""
+    def ingest(self, data: Any, *, learn: bool = True) -> np.ndarray:
+        """Add a table, DataFrame or array, and return its rows' scores on arrival.
+
+        With `learn=False`, a stream's model stays as it is until `learn` is called.
+        """
         table = as_table(data, like=self._window.newest)
         size = self._window.size
         if len(table) == 0:
@@ -146,11 +159,30 @@ class Review:
             return self.ranking.scores[-len(table) :].copy()
         scores, start = [], 0
         while start < len(table):
-            stop = start + (size if self.model else min(size, WARM_UP) - self._window.seen)
-            whole_chunk = start == 0 and stop >= len(table)
-            scores.append(self._advance(table if whole_chunk else table.take(slice(start, stop))))
+            # A model of few rows judges only so many more.
+            held = len(self._window)
+            stop = start + (min(size, 9 * held) if self.model else self.warm_up - held)
+            piece = table if start == 0 and stop >= len(table) else table.take(slice(start, stop))
+            scores.append(self._advance(piece, learn))
             start = stop
         return np.concatenate(scores)
+
+    def learn(self, *, now: bool = False) -> None:
+        """Bring a stream's model up to its window, if that is due or asked for `now`."""
+        window, model = self._window, self.model
+        due = self._schedule.is_due(model, window) if model else len(window) >= self.warm_up
+        if due or now:
+            held = window.held().table
+            self._use(latest := self._fitted(held, window.first), held)
+            if model and self._schedule.drifted(model, latest):
+                self.drifts = [*self.drifts[1 - MOST_DRIFTS :], window.seen - 1]
+
+    def resume(self, table: Table, seen: int) -> None:
+        """Start a stream from `table`, the last of the `seen` rows that it has had so far."""
+        table = table.take(slice(-(self.window or 0), None))
+        self._window = Window(self.window, seen - len(table))
+        self._window.add(Chunk.unscored(table))
+        self.learn(now=True)
 
     def ask(self, count: int = 1) -> list[Query]:
         """Up to `count` unanswered rows, best first, or a batch. None while a stream warms up."""
@@ -263,22 +295,13 @@ class Review:
         """Write the rows held with their score, rank, flag, reason and label."""
         Results(self, labels=True).save(target)
 
-    def _advance(self, table: Table) -> np.ndarray:
-        window, model = self._window, self.model
-        assert window.size
+    def _advance(self, table: Table, learn: bool) -> np.ndarray:
+        model = self.model
         chunk = model.read(table) if model else Chunk.unscored(table)
         scores = model.score(chunk, self.history) if model else chunk.scores
-        window.add(chunk)
-        if model is None:
-            due = window.seen >= min(window.size, WARM_UP)
-        else:
-            due = 2 * (window.seen - model.end) >= len(model.ground.X)
-        if due:
-            held = window.held().table
-            self._use(latest := self._fitted(held, window.first), held)
-            rescaled = model is not None and latest.preparation is not model.preparation
-            if rescaled or getattr(latest.ground.detector, "drifted_", False):
-                self.drifts = [*self.drifts[1 - MOST_DRIFTS :], window.seen - 1]
+        self._window.add(chunk)
+        if learn or model is None:
+            self.learn()
         return scores
 
     def _fitted(self, table: Table, first: int, memo: Memo[np.ndarray] | None = None) -> Model:

@@ -31,18 +31,21 @@ def _squeezed(units: np.ndarray) -> np.ndarray:
 class Projection:
     """Places features on the map. `follow` moves it gently after a sliding window."""
 
-    def __init__(self, X: np.ndarray, seed: int, recheck_every: int = 200) -> None:
+    def __init__(
+        self, X: np.ndarray, seed: int, recheck_every: int = 200, *, first: int = 0, window: int = 0
+    ) -> None:
+        """`X` starts at the row `first`, and may grow to `window` rows."""
         X = self._wide_enough(X)
         self._centre, centred = self._centred(X)
         self._basis = randomized_svd(centred, 2, n_iter=8, random_state=seed)[2].T
         if self._basis.shape[1] < 2:
             self._basis = np.eye(X.shape[1], 2)
         self._extent = self._measure(centred, X)
-        self._rows = range(len(X))
+        self._rows = range(first, first + len(X))
         self._place(X)
         self._kmeans = StreamingKMeans(
             max_clusters=COLOURS,
-            window=min(len(X), _SAMPLE_ROWS),
+            window=min(window or len(X), _SAMPLE_ROWS),
             recheck_every=recheck_every,
             random_state=seed,
         ).fit(self._sampled(self.points))

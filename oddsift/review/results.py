@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..files import replacing
+from ..labels import Label
 from ..tables import write_table
 from ..tables.limits import EXPORT_FORMATS
 
@@ -20,6 +21,24 @@ def _sparse_text(length: int, positions: np.ndarray, texts: list[str]) -> pa.Arr
     return pa.array(["", *texts], pa.string()).take(places)
 
 
+def finding_columns(
+    scores: Any, ranks: Any, flagged: np.ndarray, reasons: list[str]
+) -> dict[str, Any]:
+    """The columns that every export adds. There is a reason for each flagged row."""
+    return {
+        "oddsift_score": scores,
+        "oddsift_rank": ranks,
+        "oddsift_flagged": flagged,
+        "oddsift_reason": _sparse_text(len(flagged), np.flatnonzero(flagged), reasons),
+    }
+
+
+def label_column(labels: dict[int, Label], rows: range) -> dict[str, pa.Array]:
+    given = {row: str(label) for row, label in labels.items() if row in rows}
+    positions = np.array(list(given), np.int64) - rows.start
+    return {"oddsift_label": _sparse_text(len(rows), positions, list(given.values()))}
+
+
 class Results:
     """The findings at one moment. Taking them is quick; writing them needs the review no more."""
 
@@ -29,19 +48,9 @@ class Results:
         self._labels = review.labels if labels else None
 
     def columns(self) -> dict[str, Any]:
-        length, positions = len(self._table), np.flatnonzero(self._flagged)
-        reasons = self._explainer.sentences(self._table.take(positions))
-        columns = {
-            "oddsift_score": self._ranking.scores,
-            "oddsift_rank": self._ranking.ranks,
-            "oddsift_flagged": self._flagged,
-            "oddsift_reason": _sparse_text(length, positions, reasons),
-        }
-        if self._labels is not None:
-            given = {row: str(label) for row, label in self._labels.items() if row in self._rows}
-            positions = np.array(list(given), np.int64) - self._rows.start
-            columns["oddsift_label"] = _sparse_text(length, positions, list(given.values()))
-        return columns
+        reasons = self._explainer.sentences(self._table.take(np.flatnonzero(self._flagged)))
+        columns = finding_columns(self._ranking.scores, self._ranking.ranks, self._flagged, reasons)
+        return columns if self._labels is None else columns | label_column(self._labels, self._rows)
 
     def save(self, target: str | Path | BinaryIO, format: str | None = None) -> None:
         """Write CSV, Excel or Parquet: `format`, else what the name ends in, else CSV."""

@@ -108,6 +108,40 @@ answers = sa.Table(
     sa.Column("cells", sa.JSON, nullable=False),
 )
 
+streams = sa.Table(
+    "streams",
+    metadata,
+    sa.Column("review_id", sa.ForeignKey("reviews.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("running", sa.Boolean, nullable=False),
+    sa.Column("state", sa.JSON, nullable=False),
+)
+
+# Consecutive rows of a stream, as Arrow. `written` counts the stream's bytes up to their end.
+stream_chunks = sa.Table(
+    "stream_chunks",
+    metadata,
+    sa.Column("review_id", sa.ForeignKey("reviews.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("first_row", sa.BigInteger, primary_key=True),
+    sa.Column("written", sa.BigInteger, nullable=False),
+    sa.Column("verdicts", sa.LargeBinary, nullable=False),
+    sa.Column("cells", sa.LargeBinary, nullable=False),
+)
+
+stream_events = sa.Table(
+    "stream_events",
+    metadata,
+    sa.Column("review_id", sa.ForeignKey("reviews.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("first_row", sa.BigInteger, primary_key=True),
+    sa.Column("last_row", sa.BigInteger, nullable=False),
+    sa.Column("peak_row", sa.BigInteger, nullable=False),
+    sa.Column("level", sa.Double, nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
+    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("alerts", sa.BigInteger, nullable=False),
+    sa.Column("examples", sa.JSON, nullable=False),
+    sa.Index("ix_stream_events_level", "review_id", "level"),
+)
+
 
 def migrate(connection: sa.Connection, version: str = "head") -> None:
     from alembic import command

@@ -1,1 +1,1 @@
-"""Where rows come from besides files."""
+"""Live rows: their sources, made-up anomalies, rolling features, events and webhooks."""

@@ -12,8 +12,8 @@ from ..errors import InputError
 from ..tables import Role, Schema, Table, wording
 from ..tables.column import Field
 from ..tables.grids import unique_names
+from .choices import KINDS
 
-KINDS = ("local", "global", "dependency", "spike", "burst")
 NORMAL = "normal"
 TRUTH_COLUMN = "injected"
 DRIFT_PERIOD = 5000

@@ -93,3 +93,38 @@ def upgrade() -> None:
         sa.Column("label", sa.String(16), nullable=False),
         sa.Column("cells", sa.JSON, nullable=False),
     )
+    _create_streams()
+
+
+def _create_streams() -> None:
+    def review() -> sa.Column[str]:
+        owner = sa.ForeignKey("reviews.id", ondelete="CASCADE")
+        return sa.Column("review_id", sa.String(32), owner, primary_key=True)
+
+    op.create_table(
+        "streams",
+        review(),
+        sa.Column("running", sa.Boolean, nullable=False),
+        sa.Column("state", sa.JSON, nullable=False),
+    )
+    op.create_table(
+        "stream_chunks",
+        review(),
+        sa.Column("first_row", sa.BigInteger, primary_key=True),
+        sa.Column("written", sa.BigInteger, nullable=False),
+        sa.Column("verdicts", sa.LargeBinary, nullable=False),
+        sa.Column("cells", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "stream_events",
+        review(),
+        sa.Column("first_row", sa.BigInteger, primary_key=True),
+        sa.Column("last_row", sa.BigInteger, nullable=False),
+        sa.Column("peak_row", sa.BigInteger, nullable=False),
+        sa.Column("level", sa.Double, nullable=False),
+        sa.Column("at", sa.Double, nullable=False),
+        sa.Column("reason", sa.Text, nullable=False),
+        sa.Column("alerts", sa.BigInteger, nullable=False),
+        sa.Column("examples", sa.JSON, nullable=False),
+        sa.Index("ix_stream_events_level", "review_id", "level"),
+    )

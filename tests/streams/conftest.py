@@ -1,0 +1,83 @@
+import json
+import os
+import shutil
+import socket
+import subprocess
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+
+def until(condition, patience=120):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + patience
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return value
+
+
+@pytest.fixture(name="until", scope="session")
+def until_fixture():
+    return until
+
+
+class Mosquitto:
+    def __init__(self, program, folder):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.address, config = f"127.0.0.1:{self.port}", folder / "mosquitto.conf"
+        config.write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous true\n")
+        self._command = [program, "-c", str(config)]
+        self.start()
+
+    def start(self):
+        self._process = subprocess.Popen(self._command, stderr=subprocess.PIPE)
+        assert any(b"running" in line for line in self._process.stderr)
+
+    def stop(self):
+        self._process.kill()
+        self._process.communicate()
+
+    def publish(self, topic, messages, qos=1):
+        from paho.mqtt.publish import multiple
+
+        texts = [each if isinstance(each, bytes) else json.dumps(each) for each in messages]
+        multiple([(topic, text, qos, False) for text in texts], "127.0.0.1", self.port)
+
+
+@pytest.fixture
+def broker(unavailable, tmp_path):
+    program = shutil.which("mosquitto", path=os.environ["PATH"] + os.pathsep + "/usr/sbin")
+    if not program:
+        unavailable("mosquitto is not installed")
+    running = Mosquitto(program, tmp_path)
+    yield running
+    running.stop()
+
+
+@pytest.fixture
+def receiver():
+    """A webhook's other end. It answers with its `statuses` in turn, and then with 200."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            status = server.statuses.pop(0) if server.statuses else 200
+            server.paths.append(self.path)
+            server.events += body["events"] if status == 200 else []
+            self.send_response(status)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.statuses, server.paths, server.events = [], [], []
+        server.address = f"127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield server
+        server.shutdown()
