@@ -8,6 +8,7 @@ from scipy.special import chdtr, chdtri
 
 from .arrays import Rows, Scores, Seed, read_only
 from .base import Detector, count_or_share, draw_rows
+from .blas import one_blas_thread
 from .blocks import in_blocks
 from .mcd import tightest_rows
 from .repeats import distinct_rows
@@ -118,6 +119,7 @@ class EllipticEnvelope(Detector):
         """scikit-learn's name for `oddness`."""
         return self.oddness(X)
 
+    @one_blas_thread()
     def _fit(self, X: Rows) -> Scores:
         rng, width = np.random.default_rng(self.random_state), X.shape[1]
         auto = min(_MOST_ROWS, _WORK // (width * min(width, _MOST_COLUMNS)))

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Indices, Rows
+from .blas import one_blas_thread
 from .blocks import in_blocks, progress_at
 from .kdtree import LANES, KDTree, aligned_panels, build, find_homes
 from .pairs import SPARE, all_pairs, blur
@@ -52,9 +53,10 @@ class NeighborIndex:
         self._column_order = np.argsort(-np.abs(sample).sum(axis=0), kind="stable")
         if width in _ROTATED_COLUMNS and n >= _ROTATED_FROM_ROWS:
             sample /= np.abs(sample).max() or 1
-            moments = sample.T @ sample
-            if _correlated(moments, len(sample)):
-                self._axes = np.linalg.eigh(moments)[1][:, ::-1].copy()
+            with one_blas_thread():
+                moments = sample.T @ sample
+                if _correlated(moments, len(sample)):
+                    self._axes = np.linalg.eigh(moments)[1][:, ::-1].copy()
         sketches = np.empty((n, width), np.float32)
         self._block = min(16_384, 1 + 2**19 // width)
         in_blocks(lambda a, b: np.copyto(sketches[a:b], self._sketch(X[a:b])), n, self._block)
@@ -134,7 +136,11 @@ class NeighborIndex:
 
     def _sketch(self, X: Rows) -> Rows:
         centred = X - self._center
-        turned = centred.take(self._column_order, 1) if self._axes is None else centred @ self._axes
+        if self._axes is None:
+            turned = centred.take(self._column_order, 1)
+        else:
+            with one_blas_thread():
+                turned = centred @ self._axes
         # Clipping only shortens distances, so it rules out no true neighbour.
         return turned.clip(-_FLOAT32_MAX, _FLOAT32_MAX, out=turned).astype(np.float32)
 

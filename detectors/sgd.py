@@ -5,6 +5,7 @@ from numba import njit
 
 from .arrays import Indices, Rows, Scores, Seed
 from .base import Detector, draw_rows, require_count, require_positive
+from .blas import one_blas_thread
 from .blocks import progress_at
 from .gaussians import Gaussians, kernel_width, weigh
 from .repeats import distinct_rows
@@ -82,6 +83,7 @@ class SGDOneClassSVM(Detector):
         self.contamination = contamination
         self.random_state = random_state
 
+    @one_blas_thread()
     def _fit(self, X: Rows) -> Scores:
         nu = require_positive("nu", self.nu, 1)
         wanted = require_count("n_components", self.n_components)

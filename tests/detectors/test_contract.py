@@ -70,7 +70,8 @@ X = np.random.default_rng(0).standard_normal((21_000, 12), dtype=np.float32)
 for make in DETECTORS.values():
     print(hashlib.sha1(make(random_state=3).fit(X).training_scores_).hexdigest())
 """
-    assert run_python(code, NUMBA_NUM_THREADS="1") == run_python(code, NUMBA_NUM_THREADS="5")
+    one, many = (run_python(code, NUMBA_NUM_THREADS=n, OPENBLAS_NUM_THREADS=n) for n in "15")
+    assert one == many
 
 
 @each_detector

@@ -1,6 +1,9 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from sklearn import covariance
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from oddsift.detectors import EllipticEnvelope
 
@@ -58,3 +61,11 @@ def test_more_columns_than_rows(columns):
     X = np.random.default_rng(0).normal(size=(20, columns))
     X[3] *= 3
     assert fitted(X).training_scores_.argmax() == 3
+
+
+def test_a_fit_leaves_the_threads_of_blas_as_they_were():
+    with threadpool_limits(2):
+        before = threadpool_info()
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(fitted, [cloud(300, 4)] * 6))
+        assert threadpool_info() == before
