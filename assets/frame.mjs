@@ -8,9 +8,11 @@ export function readFrame(buffer, previous) {
     const rows = new Uint32Array(buffer, offset, count);
     const xy = new Float32Array(buffer, offset + 4 * count, 2 * count);
     const kinds = new Uint8Array(buffer, offset + 12 * count, count);
-    offset += 12 * count + 4 * Math.ceil(count / 4);
-    return { rows, xy, kinds };
+    const opacities = new Uint8Array(buffer, offset + 13 * count, count);
+    offset += 12 * count + 4 * Math.ceil(count / 2);
+    return { rows, xy, kinds, opacities };
   };
   const marks = list(header.marks);
-  return { ...header, marks, points: header.points === null ? previous.points : list(header.points) };
+  const points = header.points ? { ...header.points, ...list(header.points.count) } : previous.points;
+  return { ...header, marks, points };
 }

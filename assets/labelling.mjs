@@ -17,23 +17,33 @@ export class Labelling {
     this.outbox = new Outbox(review);
     this.painted = this.next = WAITING;
     this.queue = [];
+    this.batch = [];
+    this.passed = [];
     this.branches = {};
     this.answered = [];
+    this.atOnce = MOST_EVENTS;
     this.sync = oneAtATime(() => this.exchange());
+    this.lookAhead = oneAtATime(() => this.fetchBranches());
     this.paint();
     this.sync();
   }
 
   answer(label) {
-    const card = this.painted;
+    const { row } = this.painted;
     const last = this.outbox.events.at(-1);
-    if (card.row === null || (last?.label === label && last.rows[0] === card.row)) return;
-    this.outbox.add({ rows: [card.row], label });
-    this.answered.push(card);
-    if (this.next.row === card.row) {
-      this.queue = this.queue.filter(({ row }) => row !== card.row && !this.outbox.holds(row));
-      this.show(this.branches[label] ?? this.queue[0] ?? WAITING);
-    }
+    if (row === null || (last?.label === label && String(last.rows) === String(row))) return;
+    this.answerFor([row], label, this.branches[label]);
+  }
+
+  /** Answers for several rows as one step. */
+  answerFor(rows, label, following) {
+    if (!rows.length) return;
+    this.outbox.add({ rows, label });
+    this.answered.push(this.painted);
+    this.passed = [];
+    this.branches = {};
+    this.queue = this.queue.filter(({ row }) => !this.outbox.holds(row));
+    if (rows.includes(this.next.row)) this.show(following ?? this.queue[0] ?? WAITING);
     this.sync();
   }
 
@@ -49,9 +59,20 @@ export class Labelling {
     this.sync();
   }
 
+  /** Shows a row unlike those seen so far. Asked again, it passes on to another. */
+  async discover() {
+    const shown = this.painted;
+    if (shown.row !== null) this.passed = [...this.passed.slice(-99), shown.row];
+    while (this.outbox.events.length) await sleep(20);
+    const card = await (await call(`${this.api}/discover`, { passed: this.passed })).json();
+    if (card && this.next.row === shown.row) this.show(card);
+    this.sync();
+  }
+
   /** Drops the card on screen for whatever a new model would ask first. */
   restart() {
     this.queue = [];
+    this.batch = [];
     this.show(WAITING);
     this.sync();
   }
@@ -80,41 +101,53 @@ export class Labelling {
   }
 
   async exchange() {
-    const events = this.outbox.events.slice(0, MOST_EVENTS);
+    const events = this.outbox.events.slice(0, this.atOnce);
     const asked = this.next;
+    const body = { events, showing: asked.row ?? this.first, batch: this.batch };
     let outlook;
     try {
-      outlook = await (await call(`${this.api}/answers`, { events, showing: asked.row ?? this.first })).json();
+      outlook = await (await call(`${this.api}/answers`, body)).json();
     } catch (error) {
-      return this.failed(error, events);
+      return this.failed(error, body);
     }
     this.outbox.remove(events.length);
     setText(byId("label-count"), `${number(outlook.labels)} label${outlook.labels === 1 ? "" : "s"} saved`);
     setText(byId("save-state"), "");
     if (this.outbox.events.length || !outlook.queue) this.sync();
+    else this.atOnce = MOST_EVENTS;
     if (!outlook.queue) return this.onWaiting();
     byId("progress").innerHTML = outlook.progress;
-    this.queue = outlook.queue;
-    this.first = null;
+    byId("advice").innerHTML = outlook.advice;
+    Object.assign(this, { queue: outlook.queue, batch: outlook.batch, first: null });
     if (this.next === asked && !this.outbox.events.length) {
       this.show(outlook.queue[0] ?? FINISHED);
-      this.branches = outlook.branches;
+      if (outlook.branches) this.lookAhead();
     }
     this.onStored(events.length);
   }
 
-  async failed(error, events) {
+  async fetchBranches() {
+    const card = this.next;
+    if (card.row === null || this.outbox.events.length) return;
+    const steps = this.answered.length;
+    const branches = await call(`${this.api}/branches/${card.row}`).then((sent) => sent.json(), () => ({}));
+    if (this.next === card && this.answered.length === steps) this.branches = branches;
+  }
+
+  async failed(error, { events, showing }) {
     const refused = error.status === 400 || error.status === 404;
-    if (refused && this.first !== null) {
+    // Only the event at fault may be dropped, so first rule out everything else.
+    if (refused && (events.length > 1 || showing !== null)) {
+      this.atOnce = 1;
       this.first = null;
-      return this.sync();
+      return this.restart();
     }
     if (refused) this.outbox.remove(events.length);
     const waiting = this.outbox.events.length;
     const kept = waiting ? `${number(waiting)} more kept in this browser. ` : "";
     setText(byId("save-state"), kept + (error.status ? error.message : "Reconnecting…"));
-    if (refused && !waiting) return;
-    await sleep(400);
+    if (refused && !events.length) return;
+    await sleep(refused ? 4000 : 400);
     this.sync();
   }
 }

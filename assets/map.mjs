@@ -1,12 +1,13 @@
 // Keeps the canvases over Plotly's axes, and finds the row under the pointer.
 import { byId, number, onAttribute, whenDrawn } from "./dom.mjs";
+import { paintGuides } from "./guides.mjs";
 import { makeSprites, paintMarks, paintPoints, readPalette } from "./paint.mjs";
 
 const REACH = 12;
 
 export class RowMap {
-  constructor({ onPick, describe }) {
-    Object.assign(this, { onPick, describe });
+  constructor({ onPick, describe, onZoom = () => {} }) {
+    Object.assign(this, { onPick, describe, onZoom, box: null, outline: [] });
     this.stage = byId("map-stage");
     const edge = Number(this.stage.dataset.edge);
     this.home = [-edge, edge];
@@ -32,18 +33,28 @@ export class RowMap {
 
   highlight(card) {
     this.card = card;
-    const points = this.frame?.points;
-    // A replay moves its rows, and holds them in order; a whole table's stay where the card says.
-    const at = this.frame?.replay && card?.row !== null && card?.row - points.rows[0];
-    const place = this.frame?.replay ? at !== false && at >= 0 && points.xy.subarray(2 * at, 2 * at + 2) : card?.place;
+    // A card knows its place only on a map that stands still on the main directions.
+    const { replay, axes, current } = this.frame ?? {};
+    const fromFrame = (replay && card?.row >= 0) || axes?.length;
+    const place = fromFrame ? current.row === card?.row && current.place : card?.place;
     const ring = byId("map-current");
     ring.style.display = place?.length ? "block" : "none";
     if (place?.length) this.moveTo(ring, place);
   }
 
-  moveTo(element, [x, y]) {
+  pixelOf([x, y]) {
     const { sx, sy, ox, oy, ratio } = this.view;
-    element.style.translate = `${(x * sx + ox) / ratio}px ${(y * sy + oy) / ratio}px`;
+    return [(x * sx + ox) / ratio, (y * sy + oy) / ratio];
+  }
+
+  placeOf({ clientX, clientY }) {
+    const { sx, sy, ox, oy, ratio } = this.view;
+    const box = this.stage.getBoundingClientRect();
+    return [((clientX - box.left) * ratio - ox) / sx, ((clientY - box.top) * ratio - oy) / sy];
+  }
+
+  moveTo(element, place) {
+    element.style.translate = this.pixelOf(place).map((pixels) => `${pixels}px`).join(" ");
   }
 
   resize() {
@@ -66,7 +77,13 @@ export class RowMap {
       byId("map-points").getContext("2d").putImageData(this.image, 0, 0);
     }
     const sprites = this.sprites[Number(this.frame.rings / zoom > 120)];
-    paintMarks(byId("map-marks").getContext("2d"), this.frame, this.view, this.palette, sprites);
+    const pen = byId("map-marks").getContext("2d");
+    paintMarks(pen, this.frame, this.view, this.palette, sprites);
+    const { ratio } = this.view;
+    pen.setTransform(ratio, 0, 0, ratio, 0, 0);
+    const size = [this.image.width / ratio, this.image.height / ratio];
+    paintGuides(pen, this.frame, this.outline, (...place) => this.pixelOf(place), size, this.palette);
+    this.stage.toggleAttribute("data-own-axes", this.frame.axes.length > 0);
     this.highlight(this.card);
   }
 
@@ -79,6 +96,8 @@ export class RowMap {
       }
       const isHome = [this.ranges.x, this.ranges.y].every((range) => String(range) === String(this.home));
       this.stage.toggleAttribute("data-zoomed", !isHome);
+      this.box = isHome ? null : [...this.ranges.x, ...this.ranges.y];
+      this.onZoom();
       if (waiting) return;
       waiting = true;
       requestAnimationFrame(() => {
@@ -93,15 +112,14 @@ export class RowMap {
   }
 
   /** The row nearest the pointer and its place. A marked row wins over the crowd behind it. */
-  rowAt({ clientX, clientY }) {
+  rowAt(event) {
     if (!this.frame) return null;
-    const { sx, sy, ox, oy, ratio } = this.view;
-    const box = this.stage.getBoundingClientRect();
-    const [px, py] = [(clientX - box.left) * ratio - ox, (clientY - box.top) * ratio - oy];
+    const { sx, sy, ratio } = this.view;
+    const [x, y] = this.placeOf(event);
     let [found, least] = [null, (REACH * ratio) ** 2];
     for (const [{ rows, xy }, handicap] of [[this.frame.marks, 0], [this.frame.points, 9 * ratio ** 2]]) {
       for (let i = 0; i < rows.length; i++) {
-        const distance = (xy[2 * i] * sx - px) ** 2 + (xy[2 * i + 1] * sy - py) ** 2 + handicap;
+        const distance = ((xy[2 * i] - x) * sx) ** 2 + ((xy[2 * i + 1] - y) * sy) ** 2 + handicap;
         if (distance < least) [found, least] = [{ row: rows[i], place: xy.subarray(2 * i, 2 * i + 2) }, distance];
       }
     }

@@ -1,6 +1,7 @@
 // Draws rows on a canvas. `view` turns map coordinates into its pixels: x * sx + ox, y * sy + oy.
 
 const CLUSTERS = 8;
+const SHADES = 16;
 const MARKS = ["normal", "unsure", "anomaly", "ring"];
 
 /** The theme's colours. CSS resolves them, so that they are written once. */
@@ -10,24 +11,39 @@ export function readPalette(parent) {
     probe.style.color = `var(--${name})`;
     return getComputedStyle(probe).color;
   };
-  const palette = Object.fromEntries([...MARKS, "text", "panel", "line-strong"].map((name) => [name, read(name)]));
-  palette.clusters = Array.from({ length: CLUSTERS }, (_, at) => read(`cluster-${at}`));
+  const palette = Object.fromEntries([...MARKS, "text", "muted", "accent", "panel", "line-strong"].map((name) => [name, read(name)]));
+  const channels = (name) => read(name).match(/\d+/g).slice(0, 3).map(Number);
+  const stops = ["low", "middle", "high"].map((stop) => channels(`shade-${stop}`));
+  const shade = (_, at) => {
+    const along = (2 * at) / (SHADES - 1);
+    const [from, to] = stops.slice(along > 1);
+    return from.map((channel, i) => Math.round(channel + (to[i] - channel) * (along - (along > 1))));
+  };
+  // In the order of oddsift/service/looks.py.
+  palette.points = [
+    ...Array.from({ length: CLUSTERS }, (_, at) => channels(`cluster-${at}`)),
+    ...Array.from({ length: SHADES }, shade),
+    ...["line-strong", "anomaly", "normal"].map(channels),
+  ];
+  palette.font = getComputedStyle(probe).fontFamily;
   probe.remove();
   return palette;
 }
 
 /** Writes pixels directly, which stays quick where a path per point would not. */
-export function paintPoints(image, { xy, kinds }, view, palette) {
+export function paintPoints(image, { xy, kinds, opacities, cropped, dense }, view, palette) {
   const { width, height, data } = image;
-  const crowd = kinds.length / view.zoom;
-  const radius = view.ratio * (crowd < 1000 ? 3 : crowd < 8000 ? 2.2 : crowd < 40000 ? 1.4 : 0.9);
-  const opacity = crowd < 8000 ? 0.72 : 0.45;
-  const colours = palette.clusters.map((colour) => colour.match(/\d+/g).map(Number));
+  const crowd = cropped ? kinds.length : kinds.length / view.zoom;
+  const radius = dense ? width / 700 : view.ratio * (crowd < 1000 ? 3 : crowd < 8000 ? 2.2 : crowd < 40000 ? 1.4 : 0.9);
+  const opacity = (crowd < 8000 || dense ? 0.75 : 0.5) / 255;
   data.fill(0);
   for (let i = 0; i < kinds.length; i++) {
     const x = xy[2 * i] * view.sx + view.ox - 0.5;
     const y = xy[2 * i + 1] * view.sy + view.oy - 0.5;
-    const colour = colours[kinds[i]];
+    const colour = palette.points[kinds[i]];
+    const alpha = opacity * opacities[i];
+    // Faint points never add up to more than twice their own strength, or a crowd would hide the rest.
+    const most = Math.min(255, 2 * opacities[i]);
     const right = Math.min(width - 1, x + radius + 0.5);
     const bottom = Math.min(height - 1, y + radius + 0.5);
     for (let py = Math.max(0, Math.ceil(y - radius - 0.5)); py <= bottom; py++) {
@@ -35,10 +51,11 @@ export function paintPoints(image, { xy, kinds }, view, palette) {
         const cover = radius + 0.5 - Math.sqrt((px - x) * (px - x) + (py - y) * (py - y));
         if (cover <= 0) continue;
         const at = 4 * (py * width + px);
+        if (data[at + 3] > most) continue;
         data[at] = colour[0];
         data[at + 1] = colour[1];
         data[at + 2] = colour[2];
-        data[at + 3] += (255 - data[at + 3]) * opacity * Math.min(cover, 1);
+        data[at + 3] += (most - data[at + 3]) * alpha * Math.min(cover, 1);
       }
     }
   }
@@ -76,19 +93,17 @@ export function makeSprites(palette, ratio, crowded) {
 export function paintMarks(pen, { marks, centroids }, view, palette, sprites) {
   const { sx, sy, ox, oy, ratio } = view;
   pen.reset();
-  pen.strokeStyle = palette["line-strong"];
-  pen.setLineDash([2 * ratio, 5 * ratio]);
-  pen.strokeRect(Math.round(ox - sx) + 0.5, Math.round(oy + sy) + 0.5, Math.round(2 * sx), Math.round(-2 * sy));
-  pen.setLineDash([]);
   const half = sprites[0].width / 2;
   marks.kinds.forEach((kind, i) => {
+    pen.globalAlpha = marks.opacities[i] / 255;
     pen.drawImage(sprites[kind], marks.xy[2 * i] * sx + ox - half, marks.xy[2 * i + 1] * sy + oy - half);
   });
+  pen.globalAlpha = 1;
   for (const [x, y, colour] of centroids) {
     pen.setTransform(ratio, 0, 0, ratio, x * sx + ox, y * sy + oy);
     Object.assign(pen, { lineJoin: "round", lineWidth: 5, strokeStyle: palette.panel });
     pen.stroke(TRIANGLE);
-    Object.assign(pen, { lineWidth: 1.5, strokeStyle: palette.text, fillStyle: palette.clusters[colour] });
+    Object.assign(pen, { lineWidth: 1.5, strokeStyle: palette.text, fillStyle: `rgb(${palette.points[colour]})` });
     pen.fill(TRIANGLE);
     pen.stroke(TRIANGLE);
   }

@@ -1,20 +1,17 @@
-// Wires the review page together: keys, card, map and table.
+// Wires the review page together: card, map and the tabs under it.
+import { startActions } from "./actions.mjs";
 import { byId, call, number, onAttribute, oneAtATime, setText, sleep, tellDash } from "./dom.mjs";
 import { readFrame } from "./frame.mjs";
 import { Labelling } from "./labelling.mjs";
+import { startLasso } from "./lasso.mjs";
 import { RowMap } from "./map.mjs";
 
-const KEYS = { a: "anomaly", n: "normal", u: "unsure", z: "undo", "?": "help" };
-const TYPING = "input, textarea, select, [role=listbox], dialog";
-
 function describe(frame) {
-  const { replay, total, held, flagged, rings } = frame;
-  const shown = frame.flat
-    ? "Only one direction varies"
-    : `Shows ${Math.round(100 * frame.variance)}% of the variance`;
+  const { replay, total, flagged, rings, axes, points } = frame;
+  const variance = frame.flat ? "Only one direction varies" : `Shows ${Math.round(100 * frame.variance)}% of the variance`;
   const circled = rings < flagged ? `${number(rings)} of ${number(flagged)}` : number(flagged);
-  const sampled = frame.points.rows.length < held ? ` · ${number(frame.points.rows.length)} rows drawn` : "";
-  setText(byId("map-caption"), `${shown} · ${circled} circled${sampled}`);
+  const parts = [!axes.length && variance, `${circled} circled`, points.dense && "darker is denser"];
+  setText(byId("map-caption"), parts.filter(Boolean).join(" · "));
   byId("map-panel").toggleAttribute("data-clean", frame.clean);
   const rows = replay && `Rows ${number(replay.first + 1)}–${number(replay.seen)} of ${number(total)}`;
   const position = replay ? replay.error || rows + (replay.behind ? " · at full speed" : "") : "";
@@ -23,26 +20,39 @@ function describe(frame) {
   if (byId("map-panel").dataset.replay !== state) byId("map-panel").dataset.replay = state;
 }
 
+/** Wraps `work` so that it runs only once calls have stopped for `ms`. */
+function afterPause(ms, work) {
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(work, ms);
+  };
+}
+
 export function startReview(page) {
   const api = `/api/reviews/${page.dataset.review}`;
   const highlight = document.head.appendChild(document.createElement("style"));
-  let frame, tableTimer;
+  const look = () => JSON.parse(byId("revision").dataset.look ?? "{}");
+  const grid = () => document.querySelector("#grid .ag-header") && dash_ag_grid.getApi("grid");
+  let frame;
   let lastPolled = Date.now();
   let lastSynced = 0;
+  let taught = false;
 
-  // Redrawing the table costs a frame or two, so it waits for a pause between keys.
-  function refreshTable() {
-    clearTimeout(tableTimer);
-    tableTimer = setTimeout(() => {
-      if (document.querySelector("#grid .ag-row")) dash_ag_grid.getApi("grid").refreshInfiniteCache();
-    }, 350);
-  }
+  // Redrawing these costs a frame or two, so they wait for a pause between keys.
+  const refreshDrawer = afterPause(350, () => {
+    if (taught) grid()?.refreshInfiniteCache();
+    taught = false;
+    tellDash("pause-after", { data: { row: labelling.painted.row, at: Date.now() } });
+  });
 
   const refreshMap = oneAtATime(async () => {
     const before = frame;
+    const wanted = { ...look(), box: map.box, selection: byId("selection").dataset.token || null };
+    const known = { version: frame?.version ?? 0, stamp: frame?.stamp ?? "" };
+    const query = new URLSearchParams({ ...known, row: labelling.painted.row ?? "", look: JSON.stringify(wanted) });
     try {
-      const response = await call(`${api}/frame?version=${frame?.version ?? 0}`);
-      frame = readFrame(await response.arrayBuffer(), before);
+      frame = readFrame(await (await call(`${api}/frame?${query}`)).arrayBuffer(), before);
     } catch {
       // The label panel says what is wrong, and calls for the map again once all is well.
       await sleep(500);
@@ -60,15 +70,23 @@ export function startReview(page) {
     if (frame.replay?.playing) refreshMap();
   });
 
-  const map = new RowMap({ onPick: (row) => labelling.pick(row), describe: (row) => labelling.card(row) });
+  const map = new RowMap({
+    onPick: (row) => labelling.pick(row),
+    describe: (row) => labelling.card(row),
+    onZoom: afterPause(120, () => (frame?.points.cropped || frame?.axes.length) && refreshMap()),
+  });
   const first = location.search.match(/[?&]row=(\d+)/)?.[1] ?? null;
   const labelling = new Labelling(page.dataset.review, api, first && Number(first), {
     onShow(card) {
       map.highlight(card);
-      highlight.textContent = `#grid [row-id="${card.row}"] { background: var(--accent-wash); }`;
+      highlight.textContent = `#grid [row-id="${card.row}"] { background: var(--accent-wash); }
+        #advice [data-pick="${card.row}"] { border-color: var(--accent); background: var(--accent-wash); }`;
+      if ((frame?.axes.length || frame?.replay) && frame.current.row !== card.row) refreshMap();
+      refreshDrawer();
     },
     onStored(events) {
-      if (events) refreshTable();
+      taught ||= events > 0;
+      if (events) refreshDrawer();
       refreshMap();
     },
     onWaiting() {
@@ -77,44 +95,19 @@ export function startReview(page) {
       tellDash("poll", { data: lastPolled });
     },
   });
-
-  function act(action) {
-    if (action === "help") byId("help").showModal();
-    else if (action === "undo") labelling.undo();
-    else labelling.answer(action);
-  }
-
-  function pickFromTable(target) {
-    const row = target.closest("#grid [row-id]")?.getAttribute("row-id");
-    if (/^\d+$/.test(row)) labelling.pick(Number(row));
-  }
-
-  document.addEventListener("keydown", (event) => {
-    // A held key would answer for rows that nobody has read.
-    if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target.closest?.(TYPING)) return;
-    if (event.key === "Enter") pickFromTable(event.target);
-    const action = KEYS[event.key?.toLowerCase()];
-    if (!action) return;
-    event.preventDefault();
-    event.stopPropagation();
-    act(action);
-  }, true);
-
-  document.addEventListener("click", async (event) => {
-    const action = event.target.closest("[data-action]")?.dataset.action;
-    if (action) act(action);
-    pickFromTable(event.target);
-    const download = event.target.closest("a[href*='/api/reviews/']");
-    if (download && labelling.outbox.events.length) {
-      event.preventDefault();
-      while (labelling.outbox.events.length) await sleep(50);
-      download.click();
-    }
-  });
+  startActions(api, labelling);
+  startLasso(map, (lasso) => tellDash("picked", { data: { lasso, axes: look().axes } }));
 
   onAttribute(byId("revision"), "data-revision", () => {
+    taught = true;
     labelling.sync();
-    refreshTable();
+    refreshDrawer();
+  });
+  onAttribute(byId("revision"), "data-look", refreshMap);
+  onAttribute(byId("selection"), "data-token", () => {
+    grid()?.setRowCount(1, false);
+    grid()?.purgeInfiniteCache();
+    refreshMap();
+    refreshDrawer();
   });
 }

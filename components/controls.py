@@ -1,6 +1,7 @@
 """The controls that change a review: detector, budget, replay, Cancel."""
 
 import secrets
+from collections.abc import Callable
 from typing import Any
 
 from dash import Dash, Input, State, ctx, dcc, html, set_props
@@ -21,15 +22,20 @@ def poll() -> None:
     set_props("poll", {"data": secrets.token_hex(4)})
 
 
-def picker(kind: Kind, value: str, picker_id: Any) -> dcc.Dropdown:
+def picker(
+    kind: Kind, value: str, picker_id: Any, obstacle: Callable[[str], str | None] = lambda _: None
+) -> dcc.Dropdown:
+    """`obstacle` says why a name cannot be chosen, if it cannot."""
     options: Any = [
         {
             "label": html.Span(
-                [html.Strong(each.title), html.Small(each.summary)], className="choice"
+                [html.Strong(each.title), html.Small(obstacle(name) or each.summary)],
+                className="choice",
             ),
-            "value": each.name,
+            "value": name,
+            "disabled": bool(obstacle(name)),
         }
-        for each in CATALOG[kind].values()
+        for name, each in CATALOG[kind].items()
     ]
     return dcc.Dropdown(
         options, value, id=picker_id, clearable=False, searchable=False, maxHeight=520

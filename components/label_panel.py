@@ -2,33 +2,39 @@
 
 from dash import html
 
-from .shell import attributes, icon
+from .shell import attributes
 
 _KEYS = {
     "A": "Anomaly: show me more like this",
     "N": "Normal: show me fewer like this",
     "U": "Unsure: skip it, and learn nothing",
     "Z": "Undo the last answer",
+    "D": "Something different from what you have seen",
+    "M": "Make a note on this row, or name its kind",
     "?": "This help",
 }
+_OTHERS = [("undo", "Undo", "Z"), ("discover", "Something different", "D"), ("note", "Note", "M")]
 
 
 def _answer_button(label: str, key: str) -> html.Button:
     return html.Button(
         [label.capitalize(), html.Kbd(key)],
-        className=f"button answer {label}",
+        className=f"button answer {label}" + " filled" * (label != "unsure"),
         title=_KEYS[key],
         **attributes(data_action=label, aria_keyshortcuts=key),
     )
 
 
 def layout() -> html.Section:
-    undo = html.Button(
-        [icon("undo"), html.Kbd("Z")],
-        className="button answer undo",
-        title=_KEYS["Z"],
-        **attributes(data_action="undo", aria_label="Undo", aria_keyshortcuts="Z"),
-    )
+    others = [
+        html.Button(
+            [title, html.Kbd(key)],
+            className="button quiet",
+            title=_KEYS[key],
+            **attributes(data_action=action, aria_keyshortcuts=key),
+        )
+        for action, title, key in _OTHERS
+    ]
     buttons = [
         _answer_button("anomaly", "A"),
         _answer_button("normal", "N"),
@@ -38,7 +44,9 @@ def layout() -> html.Section:
     return html.Section(
         [
             html.Div(id="candidate", **attributes(aria_live="polite")),
-            html.Div([*buttons, undo], className="answers"),
+            html.Div(id="advice"),
+            html.Div(buttons, className="answers"),
+            html.Div(others, className="others"),
             html.Div(
                 [html.Div(saved, className="saved"), html.Div(id="progress")], className="tally"
             ),
@@ -54,7 +62,8 @@ def help_dialog() -> html.Dialog:
     about = (
         "Every answer is saved and teaches the model at once. Click any point on the map, or any "
         "row of the table, to answer for it instead. Scroll to zoom the map, drag to move it, and "
-        "double-click to reset it. Nearby points are similar rows; those beyond the dotted frame "
+        "double-click to reset it. Shift-drag selects rows, to answer for all at once. "
+        "Nearby points are similar rows; those beyond the dotted frame "
         "are further out than they look."
     )
     close = html.Form(html.Button("Close", className="button"), method="dialog")

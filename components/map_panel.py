@@ -1,13 +1,15 @@
 """The map. Plotly draws the grid and handles zoom; assets/map.mjs draws the rows over it."""
 
+import json
 from typing import Any
 
-from dash import dcc, html
+from dash import Dash, Input, dcc, html, set_props
 
 from oddsift.service.settings import Settings
+from oddsift.service.workspace import Workspace
 
 from . import controls
-from .shell import attributes, spacer
+from .shell import attributes, field, icon, menu, spacer
 
 _EDGE = 1.34
 _AXIS = {"range": [-_EDGE, _EDGE], "showticklabels": False, "zeroline": False, "showgrid": True}
@@ -33,15 +35,34 @@ _LEGEND = {
     "unsure": "Unsure",
     "centre": "Cluster centre",
 }
+_COLOURS = {"cluster": "Cluster", "score": "Score", "label": "Your answer"}
 
 
-def layout(settings: Settings) -> html.Section:
+def look_tools() -> list[Any]:
+    """The buttons that change how the map is drawn, and that select rows on it."""
+    axes = [
+        field(title, dcc.Dropdown(id=name, placeholder="Main direction"))
+        for name, title in (("across", "Across"), ("up", "Up"))
+    ]
+    colour = field("Colour by", dcc.Dropdown(_COLOURS, "cluster", id="colour", clearable=False))
+    hint = html.Small("Choose both columns to use them as the axes.", className="muted")
+    lasso = html.Button(
+        [icon("lasso"), "Select"],
+        id="lasso",
+        className="button",
+        title="Draw around rows to select them (or Shift-drag)",
+    )
+    return [menu([icon("palette"), "View"], [colour, *axes, hint], id="look"), lasso]
+
+
+def layout(settings: Settings, *overlays: Any) -> html.Section:
     legend = [html.Li([html.I(className=f"key {kind}"), text]) for kind, text in _LEGEND.items()]
     heading = [
         html.H2("Map"),
         html.Span(id="map-caption", className="muted clipped"),
         spacer(),
         html.Ul(legend, className="legend"),
+        *(look_tools() if overlays else ()),
     ]
     config = PLOTLY_CONFIG | {"scrollZoom": True, "doubleClick": "reset"}
     stage = [
@@ -51,6 +72,7 @@ def layout(settings: Settings) -> html.Section:
         html.Div(id="map-current"),
         html.Div(id="map-tip"),
         html.Button("Reset zoom", id="reset-zoom", className="button"),
+        *overlays,
     ]
     footer = [
         controls.replay_controls(settings),
@@ -67,3 +89,25 @@ def layout(settings: Settings) -> html.Section:
         id="map-panel",
         className="panel",
     )
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    @app.callback(Input("shown-model", "data"), Input("look", "id"), controls.REVIEW)
+    def offer_columns(model: str | None, _: str, review_id: str) -> None:
+        if model:
+            columns = workspace.ask(review_id, "status")["columns"]
+            options = [{"label": each["name"], "value": at} for at, each in enumerate(columns)]
+            ours = [{"label": title, "value": value} for value, title in _COLOURS.items()]
+            set_props("colour", {"options": ours + options})
+            set_props("across", {"options": options})
+            set_props("up", {"options": options})
+
+    @app.callback(
+        Input("colour", "value"),
+        Input("across", "value"),
+        Input("up", "value"),
+        prevent_initial_call=True,
+    )
+    def change_look(colour: str | int, across: int | None, up: int | None) -> None:
+        axes = None if across is None or up is None else [across, up]
+        set_props("revision", {"data-look": json.dumps({"colour": colour, "axes": axes})})

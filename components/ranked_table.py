@@ -2,23 +2,32 @@
 
 from typing import Any
 
-from dash import Dash, Input, Output, State, html, no_update
+from dash import Dash, Input, Output, State, dcc, html, no_update, set_props
 from dash_ag_grid import AgGrid
 
 from oddsift.service.settings import MAX_FIELDS
 from oddsift.service.workspace import Workspace
 
 from .controls import REVIEW
-from .shell import attributes
 
+
+def _filter(kind: str, *options: str) -> dict[str, Any]:
+    limits = {"maxNumConditions": 1, "inRangeInclusive": True, "buttons": ["reset"]}
+    choices = [*options, "equals", "blank", "notBlank"]
+    return {"filter": f"ag{kind}ColumnFilter", "filterParams": limits | {"filterOptions": choices}}
+
+
+_NUMBERS = _filter("Number", "greaterThanOrEqual", "lessThanOrEqual", "inRange", "notEqual")
+_TEXTS = _filter("Text", "contains", "notContains", "startsWith")
 _OURS: list[dict[str, Any]] = [
     {
         "field": "rank",
         "headerName": "Rank",
-        "width": 76,
+        "width": 88,
         "pinned": "left",
         "cellClassRules": {"flagged": "params.data && params.data.flagged"},
-    },
+    }
+    | _NUMBERS,
     {
         "colId": "row",
         "headerName": "Row",
@@ -29,42 +38,55 @@ _OURS: list[dict[str, Any]] = [
     {
         "field": "label",
         "headerName": "Answer",
-        "width": 92,
+        "width": 100,
+        "sortable": False,
         "cellClassRules": {
             f"said-{label}": f"params.value == '{label}'"
             for label in ("anomaly", "normal", "unsure")
         },
-    },
-    {"field": "reason", "headerName": "What stands out", "width": 380, "tooltipField": "reason"},
+    }
+    | _TEXTS,
+    {"field": "reason", "headerName": "What stands out", "width": 380, "sortable": False},
 ]
+_REMARK = {"field": "remark", "headerName": "Note", "width": 240, "sortable": False}
 
 
-def layout() -> html.Section:
-    return html.Section(
-        id="ranked", className="panel", **attributes(aria_label="Rows, oddest first")
-    )
+def layout() -> html.Div:
+    return html.Div([html.Div(id="ranked"), dcc.Store(id="table-filters")], className="ranked")
 
 
-def _grid(names: list[str]) -> AgGrid:
+def _column_defs(columns: list[dict[str, str]]) -> list[dict[str, Any]]:
     theirs = [
-        {"field": f"c{at}", "headerName": name, "width": min(max(7 * len(name) + 36, 100), 220)}
-        for at, name in enumerate(names[:MAX_FIELDS])
+        {"field": f"c{at}", "headerName": column["name"]}
+        | {
+            "width": min(
+                max(7 * len(column["name"]) + 60, 170 if column["role"] == "time" else 110), 240
+            )
+        }
+        | (_NUMBERS if column["role"] == "number" else _TEXTS)
+        for at, column in enumerate(columns[:MAX_FIELDS])
     ]
+    return [each | {"tooltipField": each.get("field")} for each in [*_OURS, *theirs, _REMARK]]
+
+
+def _grid(columns: list[dict[str, str]]) -> AgGrid:
     return AgGrid(
         id="grid",
-        columnDefs=_OURS + theirs,
-        defaultColDef={"sortable": False, "cellDataType": False, "suppressMovable": True},
+        columnDefs=_column_defs(columns),
+        defaultColDef={"cellDataType": False, "suppressMovable": True},
         rowModelType="infinite",
         getRowId="'' + params.data.row",
         dashGridOptions={
             "rowHeight": 28,
-            "headerHeight": 32,
-            "cacheBlockSize": 40,
+            "headerHeight": 30,
+            "cacheBlockSize": 30,
             "maxBlocksInCache": 2,
             "rowBuffer": 2,
             "animateRows": False,
             "blockLoadDebounceMillis": 30,
             "enableCellTextSelection": True,
+            "suppressMultiSort": True,
+            "tooltipShowMode": "whenTruncated",
         },
         style={"height": "100%"},
     )
@@ -85,10 +107,24 @@ def register(app: Dash, workspace: Workspace) -> None:
     @app.callback(
         Output("grid", "getRowsResponse"),
         Input("grid", "getRowsRequest"),
+        State("table-filters", "data"),
+        State("selection", "data-token"),
         REVIEW,
         prevent_initial_call=True,
     )
-    def send_rows(wanted: dict[str, Any] | None, review_id: str) -> Any:
+    def send_rows(wanted: Any, tests: Any, token: str | None, review_id: str) -> Any:
         if not wanted:
             return no_update
-        return workspace.ask(review_id, "ranked", start=wanted["startRow"], stop=wanted["endRow"])
+        # Filters make a selection, which the map shares; the grid then asks again.
+        if (wanted["filterModel"] or None) != (tests or None):
+            set_props("table-filters", {"data": wanted["filterModel"]})
+        sort = next(iter(wanted["sortModel"]), {"colId": "rank", "sort": "asc"})
+        return workspace.ask(
+            review_id,
+            "ranked",
+            start=wanted["startRow"],
+            stop=wanted["endRow"],
+            selection=token,
+            sort=sort["colId"],
+            descending=sort["sort"] == "desc",
+        )

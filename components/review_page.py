@@ -5,11 +5,16 @@ from dash import html
 from oddsift.service.settings import Settings
 from oddsift.store.reviews import Record
 
-from . import label_panel, map_panel, ranked_table
+from . import drawer, label_panel, map_panel, remarks, selection
 from .shell import attributes
 
 
 def layout(record: Record) -> html.Main:
     settings = Settings(**record.settings)
-    panels = [map_panel.layout(settings), label_panel.layout(), ranked_table.layout()]
+    panels = [
+        map_panel.layout(settings, selection.bar()),
+        label_panel.layout(),
+        drawer.layout(),
+        remarks.dialog(),
+    ]
     return html.Main(panels, id="review", **attributes(data_review=record.id))

@@ -18,6 +18,8 @@ _DOWNLOADS = {
     "export.csv": ("CSV", "Every row with its score, rank, flag, reason and label"),
     "export.xlsx": ("Excel", "The same, with text kept as text"),
     "export.parquet": ("Parquet", "The same, for other programs"),
+    "report.html": ("Report", "One page with findings, reasons, rules, charts and settings"),
+    "answers.csv": ("Answers only", "By ID, to import into another review"),
 }
 
 

@@ -1,10 +1,11 @@
 """Plain HTTP for what Dash callbacks would lose or slow: answers, frames and file bytes."""
 
+import json
 import logging
 from pathlib import PurePath
 from typing import Any
 
-from flask import Blueprint, Flask, Response, get_template_attribute, request, send_file
+from flask import Blueprint, Flask, Response, get_template_attribute, jsonify, request, send_file
 from werkzeug.exceptions import HTTPException
 
 from oddsift.errors import InputError, NotFoundError, UnavailableError
@@ -14,6 +15,17 @@ from oddsift.tables.limits import EXPORT_FORMATS, MAX_BYTES, check_size
 MAX_EVENTS = 1000
 _MAX_JSON = 8 << 20
 _log = logging.getLogger(__name__)
+_DOWNLOADS: dict[str, tuple[str, dict[str, str]]] = {
+    **{f"export.{each}": ("export", {"format": each}) for each in EXPORT_FORMATS},
+    "answers.csv": ("export_answers", {}),
+    "report.html": ("export_report", {}),
+}
+
+
+def _body() -> dict[str, Any]:
+    if not isinstance(body := request.get_json(), dict):
+        raise InputError("Send a JSON object.")
+    return body
 
 
 def _drawn(card: dict[str, Any]) -> dict[str, Any]:
@@ -26,10 +38,12 @@ def _outlook(state: dict[str, Any]) -> dict[str, Any]:
     outlook = {"labels": state["labels"]}
     if "queue" in state:
         outlook["queue"] = [_drawn(card) for card in state["queue"]]
-        outlook["branches"] = {
-            label: _drawn(cards[0]) for label, cards in state["branches"].items() if cards
+        outlook |= {
+            "branches": state["branches"],
+            "batch": [card["row"] for card in state["batch"]],
         }
-        outlook["progress"] = get_template_attribute("progress.html", "progress")(state)
+        for part in ("progress", "advice"):
+            outlook[part] = get_template_attribute(f"{part}.html", part)(state)
     return outlook
 
 
@@ -76,12 +90,26 @@ def register(server: Flask, workspace: Workspace) -> None:
 
     @api.post("/reviews/<review_id>/answers")
     def answers(review_id: str) -> Any:
-        body = request.get_json()
-        events = body.get("events") if isinstance(body, dict) else None
+        body = _body()
+        events = body.get("events")
         if not isinstance(events, list) or len(events) > MAX_EVENTS:
             raise InputError(f"Send an object whose `events` lists at most {MAX_EVENTS} events.")
-        showing = body.get("showing")
-        return _outlook(workspace.ask(review_id, "answer", events=events, showing=showing))
+        on_screen = {name: body.get(name) for name in ("showing", "batch")}
+        return _outlook(workspace.ask(review_id, "answer", events=events, **on_screen))
+
+    @api.get("/reviews/<review_id>/branches/<int:row>")
+    def branches(review_id: str, row: int) -> Any:
+        cards = workspace.ask(review_id, "branches", row=row)
+        return {label: _drawn(card) for label, card in cards.items()}
+
+    @api.post("/reviews/<review_id>/discover")
+    def discover(review_id: str) -> Response:
+        card = workspace.ask(review_id, "discover", passed=_body().get("passed"))
+        return jsonify(card and _drawn(card))
+
+    @api.get("/reviews/<review_id>/selections/<token>")
+    def selected_rows(review_id: str, token: str) -> Any:
+        return workspace.ask(review_id, "selected_rows", token=token)
 
     @api.get("/reviews/<review_id>/cards/<int:row>")
     def card(review_id: str, row: int) -> Any:
@@ -89,14 +117,23 @@ def register(server: Flask, workspace: Workspace) -> None:
 
     @api.get("/reviews/<review_id>/frame")
     def frame(review_id: str) -> Response:
-        packed = workspace.ask(review_id, "frame", version=request.args.get("version", 0, int))
+        given = request.args
+        packed = workspace.ask(
+            review_id,
+            "frame",
+            version=given.get("version", 0, int),
+            stamp=given.get("stamp", ""),
+            look=given.get("look", None, json.loads),
+            row=given.get("row", None, int),
+        )
         return Response(packed, mimetype="application/octet-stream")
 
-    @api.get(f"/reviews/<review_id>/export.<any({', '.join(EXPORT_FORMATS)}):suffix>")
-    def export(review_id: str, suffix: str) -> Response:
+    @api.get(f"/reviews/<review_id>/<any({', '.join(map(repr, _DOWNLOADS))}):file>")
+    def download(review_id: str, file: str) -> Response:
+        offer, arguments = _DOWNLOADS[file]
         stem = PurePath(workspace.record(review_id).name).stem
-        name = "".join(filter(str.isprintable, stem)) + f"-oddsift.{suffix}"
-        file = workspace.download(review_id, "export", format=suffix)
-        return send_file(file, as_attachment=True, download_name=name)
+        name = f"{stem}-{file.replace('export', 'oddsift')}"
+        content = workspace.download(review_id, offer, **arguments)
+        return send_file(content, as_attachment=True, download_name=name)
 
     server.register_blueprint(api)

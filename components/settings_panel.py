@@ -8,7 +8,7 @@ from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, set_props
 from oddsift import catalog
 from oddsift.detectors import Setting
 from oddsift.errors import InputError
-from oddsift.service.settings import RECHECK, SEED, WINDOW, Settings
+from oddsift.service.settings import BATCH, RECHECK, SEED, WINDOW, Settings
 from oddsift.service.workspace import Workspace
 
 from .controls import REVIEW, picker, poll
@@ -46,8 +46,15 @@ def _fields_of(kind: catalog.Kind, settings: Settings) -> list[Any]:
 
 def _form(settings: Settings) -> list[Any]:
     def choice(kind: catalog.Kind, title: str) -> html.Label:
-        return field(title, picker(kind, getattr(settings, kind), {"type": "choice", "kind": kind}))
+        def obstacle(name: str) -> str | None:
+            return catalog.obstacle(
+                settings.detector, **{"learner": None, "strategy": None, kind: name}
+            )
 
+        field_id = {"type": "choice", "kind": kind}
+        return field(title, picker(kind, getattr(settings, kind), field_id, obstacle))
+
+    batches = catalog.entry("strategy", settings.strategy).family == "batch"
     return [
         html.H2(catalog.entry("detector", settings.detector).title),
         *_fields_of("detector", settings),
@@ -56,6 +63,7 @@ def _form(settings: Settings) -> list[Any]:
         *_fields_of("learner", settings),
         choice("strategy", "Which row is asked next"),
         *_fields_of("strategy", settings),
+        *([_field("general", BATCH, asdict(settings))] if batches else []),
         html.H2("Seed and replay"),
         *(_field("general", setting, asdict(settings)) for setting in _GENERAL),
     ]

@@ -54,6 +54,11 @@ def card(title: str, text: str, *content: Any) -> html.Section:
     return html.Section([html.H2(title), *about, *content], className="panel card")
 
 
+def nothing(text: str) -> html.P:
+    """What stands in for a panel's content while it has none."""
+    return html.P(text, className="muted nothing")
+
+
 def upload_button(content: Any, store: str, **properties: Any) -> html.Label:
     """Lets the user choose a file. assets/upload.mjs sends it, and reports to `store`."""
     properties = {"className": "button"} | properties

@@ -1,5 +1,6 @@
 """The answers an analyst can give."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
@@ -28,3 +29,14 @@ class Label(StrEnum):
     @staticmethod
     def of_sign(sign: int) -> "Label":
         return (Label.UNSURE, Label.ANOMALY, Label.NORMAL)[sign]
+
+
+@dataclass(frozen=True)
+class Remark:
+    """What an analyst wrote about a row."""
+
+    kind: str = ""
+    note: str = ""
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (self.kind, self.note)))

@@ -1,15 +1,19 @@
 """Answers that come from a column or a file, not from the keys."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
+from typing import BinaryIO
 
 import numpy as np
+import pyarrow as pa
 
 from ..errors import InputError
-from ..labels import Label
-from ..tables import Column, Role, Table, read_table, wording
+from ..labels import Label, Remark
+from ..tables import Column, Role, Table, as_table, read_table, wording, write_table
 from ..tables.truth import is_stated
+from .results import remark_columns
 
 MAX_ANSWERS = 10_000
 """The most answers in one step."""
@@ -78,6 +82,19 @@ def read_answers(path: str | PathLike[str], table: Table, *, name: str | None = 
     missing = rows.count(None)
     remark = f"Left out, as they match no row here: {missing:,}." if missing else ""
     return Answers(_some(matched), remark)
+
+
+def write_answers(
+    table: Table, labels: Mapping[int, Label], remarks: Mapping[int, Remark], out: BinaryIO
+) -> None:
+    """CSV of the answered and remarked rows alone, under their ID or else their row number."""
+    rows = sorted(row for row in {*labels, *remarks} if row >= 0)
+    keys = {ROW_COLUMN: np.array(rows, np.int64) + 1}
+    if key := key_column(table, table.names):
+        keys = {key.name: table.take(rows).column(key.name).cells}
+    added = {LABEL_COLUMN: pa.array([labels.get(row, "") for row in rows], pa.string())}
+    listed = {at: remarks[row] for at, row in enumerate(rows) if row in remarks}
+    write_table(as_table(pa.table(keys)), added | remark_columns(listed, range(len(rows))), out)
 
 
 def key_column(table: Table, among: tuple[str, ...]) -> Column | None:

@@ -22,7 +22,7 @@ def _orthonormal(basis: np.ndarray) -> np.ndarray:
     return left @ right
 
 
-def _squeezed(units: np.ndarray) -> np.ndarray:
+def squeezed(units: np.ndarray) -> np.ndarray:
     beyond = np.maximum(np.abs(units) - 1, 0)
     room = EDGE - 1
     return np.clip(units, -1, 1) + np.sign(units) * room * beyond / (beyond + room)
@@ -102,10 +102,14 @@ class Projection:
         )
         return np.where(usual > 1e-6, usual, 1.0)
 
-    def _place(self, X: np.ndarray) -> None:
-        scale = self._basis / self._extent
+    def place(self, X: np.ndarray) -> np.ndarray:
+        """Where any rows of features lie."""
+        scale, X = self._basis / self._extent, self._wide_enough(X)
         units = X @ scale.astype(np.float32) - (self._centre @ scale).astype(np.float32)
-        self.points = _squeezed(units).astype(np.float32)
+        return squeezed(units).astype(np.float32)
+
+    def _place(self, X: np.ndarray) -> None:
+        self.points = self.place(X)
         if self.flat:
             self.points[:, 1] = 0
 

@@ -1,5 +1,6 @@
 """A review's findings, as columns beside the original rows."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -7,12 +8,24 @@ import numpy as np
 import pyarrow as pa
 
 from ..files import replacing
-from ..labels import Label
+from ..labels import Label, Remark
 from ..tables import write_table
 from ..tables.limits import EXPORT_FORMATS
 
 if TYPE_CHECKING:
     from .loop import Review
+
+
+def remark_columns(remarks: Mapping[int, Remark], rows: range) -> dict[str, pa.Array]:
+    """A kind and a note for each of `rows`, if any of them has either."""
+    given = {rows.index(row): remark for row, remark in remarks.items() if row in rows}
+    at = np.array(list(given), np.int64)
+    return {
+        f"oddsift_{part}": _sparse_text(
+            len(rows), at, [getattr(each, part) for each in given.values()]
+        )
+        for part in (("kind", "note") if given else ())
+    }
 
 
 def _sparse_text(length: int, positions: np.ndarray, texts: list[str]) -> pa.Array:
@@ -43,6 +56,7 @@ class Results:
     """The findings at one moment. Taking them is quick; writing them needs the review no more."""
 
     def __init__(self, review: "Review", *, labels: bool) -> None:
+        self._added: dict[str, pa.Array] = {}
         self._table, self._rows, self._explainer = review.held.table, review.rows, review.explainer
         self._ranking, self._flagged = review.ranking, review.flagged()
         self._labels = review.labels if labels else None
@@ -52,10 +66,13 @@ class Results:
         columns = finding_columns(self._ranking.scores, self._ranking.ranks, self._flagged, reasons)
         return columns if self._labels is None else columns | label_column(self._labels, self._rows)
 
+    def add_remarks(self, remarks: Mapping[int, Remark]) -> None:
+        self._added = remark_columns(remarks, self._rows)
+
     def save(self, target: str | Path | BinaryIO, format: str | None = None) -> None:
         """Write CSV, Excel or Parquet: `format`, else what the name ends in, else CSV."""
         if not isinstance(target, str | Path):
-            return write_table(self._table, self.columns(), target, format or "csv")
+            return write_table(self._table, self.columns() | self._added, target, format or "csv")
         suffix = Path(target).suffix.lower().removeprefix(".")
         with replacing(Path(target)) as out:
             return self.save(out, format or (suffix if suffix in EXPORT_FORMATS else "csv"))

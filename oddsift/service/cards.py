@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..labels import Label
 from ..review import Review
-from ..tables import Role, Table
+from ..tables import Role
 from .analysis import Scene
+from .session import Session
 from .settings import MAX_FIELDS
 
 MAX_CELL = 500
-_QUEUE_CELLS = 1500
 _CURVE_POINTS = 200
 
 
@@ -20,74 +19,51 @@ def shown(cell: str) -> str:
     return cell if len(cell) <= MAX_CELL else cell[:MAX_CELL] + "…"
 
 
-def queue_length(table: Table) -> int:
-    """How many cards to send ahead, so that quick keys never wait for the server."""
-    return int(np.clip(_QUEUE_CELLS // len(table.names), 6, 32))
-
-
-def cards(rows: list[int], scene: Scene) -> list[dict[str, Any]]:
-    """The scene's view ranks and places the rows, though a replay may not hold them."""
+def cards(rows: list[int], scene: Scene, session: Session) -> list[dict[str, Any]]:
+    """The scene's view ranks and places the rows, though it may not hold them."""
     if not rows:
         return []
-    whole, view = scene.whole, scene.view
-    table, review = scene.table, view.review
-    chosen = scene.take(rows)
-    positions = np.array([row - review.rows.start for row in rows if row in review.rows], int)
-    ranks = iter(review.ranking.ranks_of(positions).tolist())
-    places = iter(view.projection.drawn(positions).tolist())
+    review, projection, chosen = scene.view.review, scene.view.projection, scene.take(rows)
+    held = [row for row in rows if row in review.rows]
+    positions = np.array(held, int) - review.rows.start
+    ranks = dict(zip(held, review.ranking.ranks_of(positions).tolist(), strict=True))
+    places = dict(zip(held, projection.drawn(positions).tolist(), strict=True))
+    if review.model and (made_up := [row for row in rows if row < 0]):
+        X = review.model.preparation.transform(scene.take(made_up))
+        places |= dict(zip(made_up, projection.place(X).tolist(), strict=True))
     # A known label would sway the analyst, whose answer is meant to be their own.
-    fields = [at for at, column in enumerate(table.columns) if column.role != Role.LABEL]
-    explained = whole.review.explainer.explain(chosen)
+    fields = [at for at, field in enumerate(chosen.schema.fields) if field.role != Role.LABEL]
+    explained, remarks = scene.whole.review.explainer.explain(chosen), session.remarks.of(rows)
     return [
         {
             "row": row,
-            "rank": next(ranks) if row in review.rows else None,
-            "place": next(places) if row in review.rows else None,
+            "rank": ranks.get(row),
+            "place": places.get(row),
             "of": len(review.rows),
-            "in_window": view is not whole,
+            "in_window": len(review.rows) < review.rows.stop or scene.view is not scene.whole,
             "label": review.history.labels.get(row),
+            "remark": str(remarks.get(row, "")),
             "findings": [asdict(finding) for finding in findings],
-            "fields": [(table.names[at], shown(cells[at])) for at in fields[:MAX_FIELDS]],
+            "fields": [(chosen.names[at], shown(cells[at])) for at in fields[:MAX_FIELDS]],
             "more_fields": max(len(fields) - MAX_FIELDS, 0),
         }
-        for row, cells, findings in zip(
-            rows, chosen.cells(np.arange(len(rows))), explained, strict=True
-        )
+        for row, cells, findings in zip(rows, chosen.cells(slice(None)), explained, strict=True)
     ]
-
-
-def upcoming(scene: Scene, showing: int | None) -> dict[str, Any]:
-    """The card to show, the cards that follow it, and the very next card for either answer."""
-    review, table = scene.view.review, scene.table
-    asked = [query.key for query in review.ask(queue_length(table))]
-    rows = asked if showing is None else [showing, *(row for row in asked if row != showing)]
-    queue = cards(rows, scene)
-    branches = {}
-    history = review.history
-    for label in (Label.ANOMALY, Label.NORMAL) if rows else ():
-        try:
-            review.adopt(history.then({rows[0]: label}), scene.take)
-            branches[label] = cards([query.key for query in review.ask(1)], scene)
-        finally:
-            review.history = history
-    return {"queue": queue, "branches": branches}
 
 
 def progress(review: Review) -> dict[str, Any]:
     """Finds against labels, and against the known labels if the table has any."""
     history, truth = review.history, review.held.table.truth
-    signs = history.signs[history.latest]
-    found = np.concatenate([[0], np.cumsum(signs > 0)])
+    rows, signs = history.rows[history.latest], history.signs[history.latest]
+    # An answer about a made-up row finds nothing.
+    found = np.concatenate([[0], np.cumsum((signs > 0) & (rows >= 0))])
     steps = np.unique(np.linspace(0, len(signs), _CURVE_POINTS).round().astype(int))
     known = None
-    if truth is not None:
-        rows = history.rows[history.latest]
-        met = truth[rows[rows >= 0]]
-        known = {"total": int(truth.sum()), "met": int(met.sum())}
+    if truth is not None and review.rows.start == 0:
+        known = {"total": int(truth.sum()), "met": int(truth[review.pool().closed].sum())}
     return {
         "labels": len(signs),
         "anomalies": int(found[-1]),
-        "unsure": int((signs == 0).sum()),
         "curve": np.column_stack([steps, found[steps]]).tolist(),
         "known": known,
     }

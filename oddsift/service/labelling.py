@@ -2,19 +2,30 @@
 
 from typing import Any
 
+from .. import catalog
+from ..labels import Label
 from ..review.answers import known_answers, read_answers
 from ..store.home import new_id
-from . import cards
+from .analysis import Scene
+from .cards import cards, progress
 from .ledger import checked_rows
 from .session import PATIENCE, Session
 
+_QUEUE_CELLS = 600
 
-def answer(session: Session, events: list[Any], showing: int | None, author: str) -> dict[str, Any]:
-    """Store `events`, then say what comes next, given that row `showing` is on screen."""
+
+def answer(
+    session: Session, events: list[Any], showing: int | None, author: str, batch: Any = None
+) -> dict[str, Any]:
+    """Store `events`, then say what comes next, given that `showing` and `batch` are on screen."""
     with session.changed:
         session.changed.wait_for(lambda: session.ready or (events and session.table), PATIENCE)
-        if showing is not None and session.table:
-            session.take(checked_rows([showing]))
+        on_screen = [
+            *([] if showing is None else [showing]),
+            *(checked_rows(batch) if batch else []),
+        ]
+        if on_screen and session.table:
+            session.ledger.take(checked_rows(on_screen))
         if events:
             session.ledger.record(events, author)
         undone = session.ledger.catch_up()
@@ -23,12 +34,67 @@ def answer(session: Session, events: list[Any], showing: int | None, author: str
         with session.current() as scene:
             if events and events[-1].get("undo") and undone:
                 showing = undone[0]
-            return cards.progress(scene.whole.review) | cards.upcoming(scene, showing)
+            return progress(scene.whole.review) | _upcoming(session, scene, showing, batch or [])
+
+
+def _upcoming(
+    session: Session, scene: Scene, showing: int | None, batch: list[int]
+) -> dict[str, Any]:
+    """The card to show, then those to follow it if keys come faster than the model learns."""
+    review, entry = scene.view.review, catalog.entry("strategy", session.settings.strategy)
+    asked = [row for row in batch if row not in review.history.labels]
+    if entry.family == "synthesis" and showing is not None and showing not in review.history.labels:
+        batch, asked = [], []
+    elif entry.family != "batch":
+        ahead = min(max(_QUEUE_CELLS // len(scene.table.names), 4), 16)
+        batch, asked = [], _ask(session, scene, ahead if entry.family == "pool" else 1)
+    elif not asked:
+        # A batch stays as it is until all of it has been answered.
+        batch = asked = _ask(session, scene, session.settings.batch_size or entry.batch_size)
+    rows = asked if showing is None else [showing, *(row for row in asked if row != showing)]
+    drawn = {
+        card["row"]: card for card in cards(list(dict.fromkeys([*rows, *batch])), scene, session)
+    }
+    return {
+        "queue": [drawn[row] for row in rows],
+        "batch": [drawn[row] for row in batch],
+        "branches": entry.family == "pool",
+        "fallback": review.fallback,
+    }
+
+
+def _ask(session: Session, scene: Scene, count: int) -> list[int]:
+    return [session.ledger.id_of(query) for query in scene.view.review.ask(count)]
+
+
+def branches(session: Session, row: int) -> dict[str, Any]:
+    """The very next card for either answer about `row`."""
+    found = {}
+    for label in (Label.ANOMALY, Label.NORMAL):
+        # The lock is let go in between, so that a real answer never waits for both.
+        with session.current() as scene:
+            review, history = scene.view.review, scene.view.review.history
+            scene.take(checked_rows([row]))
+            try:
+                review.adopt(history.then({row: label}), scene.take)
+                found[label] = cards(_ask(session, scene, 1), scene, session)
+            finally:
+                review.history = history
+    return {label: drawn[0] for label, drawn in found.items() if drawn}
+
+
+def discover(session: Session, passed: list[int]) -> dict[str, Any] | None:
+    """A card unlike the answered rows, and not one of those `passed` over."""
+    with session.current() as scene:
+        review, skipped = scene.view.review, set(checked_rows(passed) if passed else ())
+        ranked = catalog.build("strategy", "discover").select(review.pool(), len(skipped) + 1)
+        rows = [row for at in ranked.tolist() if (row := review.rows[at]) not in skipped]
+        return next(iter(cards(rows[:1], scene, session)), None)
 
 
 def card(session: Session, row: int) -> dict[str, Any]:
     with session.current() as scene:
-        return cards.cards(checked_rows([row]), scene)[0]
+        return cards(checked_rows([row]), scene, session)[0]
 
 
 def import_answers(session: Session, author: str, upload: dict[str, str] | None = None) -> str:

@@ -7,10 +7,10 @@ from typing import Any
 from ..errors import InputError
 from ..history import History
 from ..labels import Label
-from ..review import Review
+from ..review import Query, Review
 from ..review.answers import check_count
 from ..store.log import Event, Log
-from ..tables import Table
+from ..tables import Table, as_table
 
 MAX_UID = 64
 
@@ -22,6 +22,7 @@ class Ledger:
         self._log, self._take = log, take
         self._seq = 0
         self._steps: dict[int, dict[int, Label]] = {}
+        self._made_up: dict[int, dict[str, str]] = {}
         self.history = History()
 
     def record(self, events: list[Any], author: str) -> None:
@@ -32,7 +33,26 @@ class Ledger:
         self._log.append([self._event(uid, labels)], author)
 
     def teach(self, review: Review) -> None:
-        review.adopt(self.history, self._take)
+        if review.history is not self.history:
+            for key in self.history.rows[self.history.rows < 0].tolist():
+                review.remember(key, self._made_up[key])
+            review.adopt(self.history, self._take)
+
+    def id_of(self, query: Query) -> int:
+        """The id under which a page shows and answers `query`."""
+        if query.row is None:
+            self._made_up[query.key] = query.cells
+        return query.key
+
+    def take(self, rows: list[int]) -> Table:
+        """Rows by id, made-up ones too."""
+        if not any(row in self._made_up for row in rows):
+            return self._take(rows)
+        like = self._take([])
+        return Table.concat(
+            as_table([self._made_up[row]], like=like) if row in self._made_up else self._take([row])
+            for row in rows
+        )
 
     def _checked(self, event: Any) -> Event:
         uid = event.get("id") if isinstance(event, dict) else None
@@ -44,7 +64,7 @@ class Ledger:
         return self._event(uid, dict.fromkeys(rows, label))
 
     def _event(self, uid: str, labels: dict[int, Label]) -> Event:
-        table = self._take(list(labels))
+        table = self.take(list(labels))
         cells = [dict(zip(table.names, row, strict=True)) for row in table.cells(slice(None))]
         return Event(uid, labels, cells)
 
@@ -53,6 +73,7 @@ class Ledger:
         undone: list[int] = []
         for action in self._log.after(self._seq):
             self._seq = action.seq
+            self._made_up |= action.made_up
             if action.answers:
                 self._steps[action.seq] = action.answers
                 self.history = self.history.then(action.answers)

@@ -3,7 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
-from . import columns, compare_views, comparing, downloads, frames, labelling, ranked
+from . import (
+    columns,
+    compare_views,
+    comparing,
+    downloads,
+    frames,
+    insights,
+    labelling,
+    ranked,
+    selections,
+)
 from .session import Session
 
 _FUNCTIONS: tuple[Callable[..., Any], ...] = (
@@ -12,6 +22,8 @@ _FUNCTIONS: tuple[Callable[..., Any], ...] = (
     Session.cancel,
     Session.replay,
     labelling.answer,
+    labelling.branches,
+    labelling.discover,
     labelling.card,
     labelling.import_answers,
     frames.frame,
@@ -19,11 +31,22 @@ _FUNCTIONS: tuple[Callable[..., Any], ...] = (
     columns.profile,
     columns.set_role,
     columns.set_clean,
+    selections.select,
+    selections.selected_rows,
+    insights.similar,
+    insights.groups,
+    insights.rules,
+    insights.timeline,
+    insights.diagnose,
+    insights.read_remark,
+    insights.write_remark,
     downloads.export,
     comparing.start_comparison,
     comparing.cancel_comparison,
     comparing.comparison_board,
     compare_views.comparison_view,
     compare_views.comparison_csv,
+    downloads.export_answers,
+    downloads.export_report,
 )
 OFFERS = {function.__name__: function for function in _FUNCTIONS}

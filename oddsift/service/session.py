@@ -15,6 +15,7 @@ from ..errors import InputError, UnavailableError
 from ..store.cache import Cache, DiskMemo
 from ..store.home import Home
 from ..store.log import Log
+from ..store.remarks import Remarks
 from ..store.reviews import Record, Reviews
 from ..tables import Table, read_table
 from .analysis import Analysis, Scene, analyse, cache_scope
@@ -62,6 +63,7 @@ class Session:
         self.settings = self._wanted = Settings(**record.settings)
         self.changed = threading.Condition()
         self.ledger = Ledger(Log(stores.engine, record.id), self.take)
+        self.remarks = Remarks(stores.engine, record.id)
         self.table: Table | None = None
         """With the roles that the analyst chose."""
         self.player: Replay | None = None
@@ -115,7 +117,7 @@ class Session:
             if self._whole is None:
                 raise UnavailableError(self.job.error or "The review is still being prepared.")
             view = self.player.analysis if self.player else self._whole
-            scene = Scene(self._whole, view, self.take)
+            scene = Scene(self._whole, view, self.ledger.take)
             self.ledger.catch_up()
             for analysis in (scene.whole, scene.view):
                 self.ledger.teach(analysis.review)
@@ -125,14 +127,14 @@ class Session:
         if wait:
             self.job.wait(PATIENCE)
         with self.changed:
-            whole = self._whole
+            whole, fields = self._whole, self.table.schema.fields if self.table else ()
             return {
                 "job": self.job.describe(),
                 "ready": whole is not None,
                 "version": whole and whole.id,
                 "settings": asdict(self._wanted if self.job.running else self.settings),
-                "columns": self.table.names if self.table else [],
-                "doubts": sum(bool(f.doubt) for f in self.table.schema.fields) if self.table else 0,
+                "columns": [{"name": field.name, "role": field.role} for field in fields],
+                "doubts": sum(bool(field.doubt) for field in fields),
                 "replay": self.player and self.player.describe(),
             }
 

@@ -17,7 +17,8 @@ RECHECK = Setting(
     "recheck_every", "Recount clusters every", "int", 200, "Rows between counts.", 10, 1_000_000
 )
 SPEED = Setting("speed", "Rows per second", "float", 30, "", 0.1, 1_000_000)
-_NUMBERS = (BUDGET, SEED, WINDOW, RECHECK, SPEED)
+BATCH = Setting("batch_size", "Rows in a batch", "int", None, "", 2, 12)
+_NUMBERS = (BATCH, BUDGET, SEED, WINDOW, RECHECK, SPEED)
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Settings:
     window: int = 300
     recheck_every: int = 200
     speed: float = 30
+    batch_size: int | None = None
     reading: dict[str, Any] = field(default_factory=dict)
     """Options of `read_table`. They decide which row is which, so they are fixed at import."""
     roles: dict[str, str] = field(default_factory=dict)
@@ -51,6 +53,14 @@ class Settings:
         if unknown := changes.keys() - asdict(self).keys():
             raise InputError(f"There is no setting {min(unknown)!r}.")
         merged = replace(self, **changes)
+        if "detector" in changes:
+            # A learner or strategy that only suited the old detector gives way to the default.
+            for part in {"learner", "strategy"} - changes.keys():
+                alone = {"learner": None, "strategy": None} | {part: getattr(merged, part)}
+                if catalog.obstacle(merged.detector, **alone):
+                    merged = replace(merged, **{part: getattr(Settings, part)})
+        if reason := catalog.obstacle(merged.detector, merged.learner, merged.strategy):
+            raise InputError(reason)
         options = dict(self.options)
         for kind in catalog.CATALOG:
             name = catalog.entry(kind, getattr(merged, kind)).name

@@ -108,6 +108,17 @@ answers = sa.Table(
     sa.Column("cells", sa.JSON, nullable=False),
 )
 
+remarks = sa.Table(
+    "remarks",
+    metadata,
+    sa.Column("review_id", sa.ForeignKey("reviews.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("row_id", sa.BigInteger, primary_key=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("note", sa.Text, nullable=False),
+    sa.Column("author", sa.Text, nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
+)
+
 streams = sa.Table(
     "streams",
     metadata,

@@ -55,7 +55,7 @@ def test_an_event_sent_twice_counts_once(review):
 def test_the_card_sent_ahead_is_the_one_that_the_answer_leads_to(review):
     outlook = review.send()
     for label in ("anomaly", "normal", "normal", "anomaly"):
-        promised = outlook["branches"][label][0]["row"]
+        promised = review.ask("branches", row=outlook["queue"][0]["row"])[label]["row"]
         outlook = review.send({"rows": [outlook["queue"][0]["row"]], "label": label})
         assert outlook["queue"][0]["row"] == promised
 

@@ -69,7 +69,7 @@ class Histogram:
 
     def __init__(self, values: np.ndarray) -> None:
         skip = len(values) // 200
-        self._left, right = values[[skip, -1 - skip]].tolist() if len(values) else (0.0, 0.0)
+        self._left, right = map(float, values[[skip, -1 - skip]] if len(values) else (0, 0))
         self._scale = (BARS - 4) / (right - self._left or 1e-300)
         places = np.clip((values - self._left) * self._scale + 2, 0, BARS - 1)
         self.shape = bars(np.bincount(np.nan_to_num(places).astype(int), minlength=BARS))

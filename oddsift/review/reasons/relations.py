@@ -57,7 +57,7 @@ class Relations:
         return scores[:, self.columns] - self._slopes * scores[:, self.partners]
 
     def judge(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For (n, k) numbers, two (n, pairs) arrays: the surprise, and the normal score expected."""
+        """For (n, k) numbers, the surprise and the normal score expected, both (n, pairs)."""
         scores = self._normal_scores(values)
         miss, sizes = np.nan_to_num(np.abs(self._miss(scores))), self._sizes
         deviations = miss / self._scatter

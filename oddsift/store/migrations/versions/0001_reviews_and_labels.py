@@ -93,6 +93,20 @@ def upgrade() -> None:
         sa.Column("label", sa.String(16), nullable=False),
         sa.Column("cells", sa.JSON, nullable=False),
     )
+    op.create_table(
+        "remarks",
+        sa.Column(
+            "review_id",
+            sa.String(32),
+            sa.ForeignKey("reviews.id", ondelete="CASCADE"),
+            primary_key=True,
+        ),
+        sa.Column("row_id", sa.BigInteger, primary_key=True),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("note", sa.Text, nullable=False),
+        sa.Column("author", sa.Text, nullable=False),
+        sa.Column("at", sa.Double, nullable=False),
+    )
     _create_streams()
 
 

@@ -1,0 +1,120 @@
+"""What the tabs under the map show, and the remarks that analysts leave on rows."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ..labels import Remark
+from ..review.diagnostics import angles, trust
+from ..workbench.conditions import Bound
+from ..workbench.groups import find_groups, time_column
+from ..workbench.rules import find_rules
+from ..workbench.similar import similar_rows
+from .ledger import checked_rows
+from .ranked import row_data
+from .selections import Selections, moments
+from .session import Session
+from .settings import MAX_FIELDS
+
+MOST_GROUPS = 60
+_BUCKETS = 700
+
+
+def similar(session: Session, row: int) -> dict[str, Any]:
+    """The row, the nearest ordinary rows and the nearest answered ones, its odd columns first."""
+    with session.current() as scene:
+        review, names = scene.whole.review, scene.table.names[:MAX_FIELDS]
+        (findings,) = review.explainer.explain(scene.take(checked_rows([row])))
+        odd = [name for each in findings for name in (each.column, *each.partners) if name in names]
+        label = scene.table.schema.label
+        hidden = label.name if label else None
+        ordinary, answered = similar_rows(review, row)
+        return {
+            "columns": [
+                (n, f"c{names.index(n)}") for n in dict.fromkeys([*odd, *names]) if n != hidden
+            ],
+            "odd": odd,
+            "row": row_data(scene, [row]),
+            "ordinary": row_data(scene, ordinary),
+            "answered": row_data(scene, answered),
+        }
+
+
+def groups(session: Session) -> dict[str, Any]:
+    with session.current() as scene:
+        found, labels = find_groups(scene.whole.review), scene.whole.review.history.labels
+    shown = [
+        asdict(group) | {"answers": [labels[row] for row in group.rows if row in labels]}
+        for group in found[:MOST_GROUPS]
+    ]
+    return {"groups": shown, "count": len(found), "rows": sum(len(group.rows) for group in found)}
+
+
+def rules(session: Session) -> list[dict[str, Any]]:
+    with session.current() as scene:
+        found, places = find_rules(scene.whole.review), scene.table.schema.positions
+        for rule in found:
+            session.facet(Selections).rules.set(rule.sql(), rule)
+    return [
+        {name: getattr(rule, name) for name in ("rows", "anomalies", "precision", "coverage")}
+        | {"words": rule.words(), "sql": rule.sql(), "pandas": rule.pandas()}
+        | {"axes": list({places[c.column]: 0 for c in rule.conditions if isinstance(c, Bound)})}
+        for rule in found
+    ]
+
+
+def timeline(session: Session, selection: str | None) -> dict[str, Any]:
+    """The oddest row of each short stretch of time, and the selected one if there is any."""
+    with session.current() as scene:
+        review, times, column = scene.whole.review, moments(scene), time_column(scene.table)
+        scores, chosen = review.ranking.scores, session.facet(Selections).get(selection)
+        threshold, pool = review.ranking.threshold(review.budget), review.pool()
+    known = np.flatnonzero(~np.isnan(times))
+    start, length = times[known].min(initial=np.inf), np.ptp(times[known]) if len(known) else 0
+
+    def peaks(rows: np.ndarray) -> dict[str, Any]:
+        buckets = ((times[rows] - start) * ((_BUCKETS - 1) / (length or 1))).astype(int)
+        highest, at = np.full(_BUCKETS, -np.inf), np.full(_BUCKETS, -1)
+        np.maximum.at(highest, buckets, scores[rows])
+        top = scores[rows] == highest[buckets]
+        at[buckets[top]] = rows[top]
+        at = at[at >= 0]
+        return {"rows": at.tolist(), "times": times[at].tolist(), "scores": scores[at].tolist()}
+
+    return {
+        "title": column.name if column else "Row",
+        "dated": bool(column and column.field.dated),
+        "threshold": threshold,
+        "all": peaks(known),
+        "anomalies": peaks(np.intersect1d(pool.closed[pool.signs > 0], known)),
+        "selected": peaks(known[chosen.chosen[known]] if chosen else known[:0]),
+    }
+
+
+def read_remark(session: Session, rows: list[int]) -> dict[str, Any]:
+    """What these rows' remarks have in common, and every kind named so far."""
+    found = session.remarks.of(checked_rows(rows))
+    each = [found.get(row, Remark()) for row in rows]
+    shared = {
+        part: values.pop() if len(values := {getattr(r, part) for r in each}) == 1 else ""
+        for part in ("kind", "note")
+    }
+    return shared | {"kinds": session.remarks.kinds()}
+
+
+def write_remark(session: Session, rows: list[int], parts: dict[str, str], author: str) -> None:
+    """Set the `kind`, the `note` or both on these rows."""
+    session.take(checked_rows(rows))
+    old, new = session.remarks.of(rows), {key: str(text).strip() for key, text in parts.items()}
+    written = {row: Remark(**vars(old.get(row, Remark())) | new) for row in rows}
+    session.remarks.write(written, author)
+
+
+def diagnose(session: Session, row: int | None) -> dict[str, Any]:
+    with session.current() as scene:
+        review = scene.whole.review
+        return {
+            "angles": angles(review),
+            "trust": trust(review, [row] if row is not None and row in review.rows else []),
+        }
