@@ -10,6 +10,7 @@ import pyarrow as pa
 from ..files import replacing
 from ..labels import Label, Remark
 from ..tables import write_table
+from ..tables.bridge import from_numpy, strings
 from ..tables.limits import EXPORT_FORMATS
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def remark_columns(remarks: Mapping[int, Remark], rows: range) -> dict[str, pa.A
 def _sparse_text(length: int, positions: np.ndarray, texts: list[str]) -> pa.Array:
     places = np.zeros(length, np.int64)
     places[positions] = np.arange(1, len(texts) + 1)
-    return pa.array(["", *texts], pa.string()).take(places)
+    return strings(["", *texts]).take(from_numpy(places))
 
 
 def finding_columns(

@@ -112,6 +112,8 @@ def find_rules(review: Review) -> list[Rule]:
     if len(anomalies) == 0:
         return []
     presumed = ~review.flagged()
+    # The rows that now rank beside the confirmed ones are probably anomalies too.
+    presumed[review.ranking.top(min(3 * len(anomalies), len(table) // 2))] = False
     presumed[pool.closed] = False
     parts = [
         rng.choice(rows, min(len(rows), most), replace=False)

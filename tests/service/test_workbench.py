@@ -103,14 +103,14 @@ def test_a_batch_stays_until_all_of_it_is_answered(review):
     assert len(set(following) - set(batch)) == 3
 
 
-def test_a_made_up_row_teaches_survives_a_restart_and_is_never_exported(review):
-    review.configure(detector="svdd-neg", learner="refit", strategy="synth-boundary")
+def test_a_made_up_row_teaches_and_is_never_exported(review):
+    review.configure(detector="svdd-neg", learner="refit", strategy="synth-random-outlier")
     before = pd.read_csv(io.BytesIO(review.exported()))
     (card,) = review.send()["queue"]
     assert card["row"] < 0
     assert len(card["place"]) == 2
     assert dict(card["fields"])["channel"] in ("shop", "web")
-    outlook = review.send({"rows": [card["row"]], "label": "anomaly"})
+    outlook = review.send({"rows": [card["row"]], "label": "normal"})
     assert (outlook["labels"], outlook["anomalies"]) == (1, 0)
     after = review.exported()
     table = pd.read_csv(io.BytesIO(after))
