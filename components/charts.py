@@ -84,10 +84,10 @@ def figure(data: list[Json], **layout: Any) -> Json:
     return {"data": data, "layout": common | layout}
 
 
-def csv_button(table: str, place: str, kind: str = "compare-csv") -> html.Button:
+def csv_button(table: str, place: str) -> html.Button:
     return html.Button(
         [icon("download"), "CSV"],
-        id={"type": kind, "table": table, "place": place},
+        id={"type": "compare-csv", "table": table, "place": place},
         className="button quiet small",
         **attributes(aria_label=f"Download {place} as CSV"),
     )

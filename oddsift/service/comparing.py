@@ -18,8 +18,8 @@ from ..experiments.comparison.subject import Subject
 from ..review.projection import Projection
 from ..store.cache import DiskMemo
 from .analysis import cache_scope
-from .lanes import Lane
-from .session import Facet, Session
+from .lanes import Lane, LaneFacet
+from .session import Session
 from .settings import Settings
 
 _CHOICES = ("detectors", "mode", "seeds", "top", "window")
@@ -50,24 +50,15 @@ class Snapshot:
         return scope, DiskMemo(session.stores.cache, session.id, scope)
 
 
-class Contest(Facet):
+class Contest(LaneFacet[Comparison]):
     """The one comparison of detectors that a review shows."""
 
-    lane: Lane[Comparison] | None = None
     snapshot: Snapshot
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.choices: dict[str, Any] = {}
         self._starting = threading.Lock()
-
-    @property
-    def idle(self) -> bool:  # type: ignore[override]
-        return not (self.lane and self.lane.job.running)
-
-    def close(self) -> None:
-        if self.lane:
-            self.lane.cancel()
 
     def start(self, changes: dict[str, Any] | None) -> None:
         if unknown := (changes or {}).keys() - set(_CHOICES):
@@ -84,10 +75,10 @@ class Contest(Facet):
                 if changes is None or self.lane.job.state in ("running", "done"):
                     return
                 first = self.lane.latest
-            self.close()
             self.choices = choices | {"detectors": list(first.standings)}
             steps = partial(advance, perform=partial(remembered_run, memo=memo))
-            self.snapshot, self.lane = snapshot, Lane("Comparing", key, first, steps)
+            self.snapshot = snapshot
+            self.run(Lane("Comparing", key, first, steps, self.session.changed))
 
     def current(self, seen: str | None = None) -> tuple[dict[str, Any], Comparison, Snapshot]:
         """The job, and the comparison so far with the answers as they stand."""

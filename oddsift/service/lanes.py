@@ -2,25 +2,49 @@
 
 import threading
 from collections.abc import Callable, Iterator
+from contextvars import copy_context
 from typing import Any, Generic, TypeVar
 
+from oddsift.detectors import report_progress, watch_progress
+
 from .jobs import Job
-from .session import PATIENCE
+from .session import PATIENCE, Facet
 
 T = TypeVar("T")
 
 
 class Lane(Generic[T]):
-    """Runs through `steps(first)` on a job, and holds the `latest` result. `key` names the work."""
+    """Runs through `steps(first)` on a job, and holds the `latest` result. `key` names the work.
 
-    def __init__(self, title: str, key: str, first: T, steps: Callable[[T], Iterator[T]]) -> None:
-        self.key, self.latest, self._steps = key, first, steps
+    Whenever the work reports progress, it waits for whoever holds `priority`: answers come first.
+    """
+
+    def __init__(
+        self,
+        title: str,
+        key: str,
+        first: T,
+        steps: Callable[[T], Iterator[T]],
+        priority: threading.Condition,
+    ) -> None:
+        self.key, self.latest, self._steps, self._priority = key, first, steps, priority
         self._count = 0
         self._changed = threading.Condition()
         self.job = Job(title, self._work)
         self.job.start()
 
     def _work(self) -> None:
+        watched = copy_context()
+
+        def give_way(share: float, stage: str | None) -> None:
+            with self._priority:
+                pass
+            watched.run(report_progress, share, stage)
+
+        with watch_progress(give_way):
+            self._follow()
+
+    def _follow(self) -> None:
         for result in self._steps(self.latest):
             with self._changed:
                 if not self.job.running:
@@ -43,3 +67,22 @@ class Lane(Generic[T]):
     @property
     def _version(self) -> str:
         return f"{self.job.id}/{self._count}"
+
+
+class LaneFacet(Facet, Generic[T]):
+    """A session's one lane of some kind."""
+
+    lane: Lane[T] | None = None
+
+    @property
+    def idle(self) -> bool:  # type: ignore[override]
+        return not (self.lane and self.lane.job.running)
+
+    def close(self) -> None:
+        if self.lane:
+            self.lane.cancel()
+
+    def run(self, lane: Lane[T]) -> None:
+        before, self.lane = self.lane, lane
+        if before:
+            before.cancel()

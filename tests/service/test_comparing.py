@@ -87,7 +87,7 @@ def test_a_lane_shows_each_result_and_none_after_cancel():
         finally:
             ended.set()
 
-    lane = Lane("Counting", "key", 0, steps)
+    lane = Lane("Counting", "key", 0, steps, threading.Condition())
     job, latest = lane.describe()
     while latest == 0:
         job, latest = lane.describe(job["version"])
