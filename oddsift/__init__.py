@@ -11,12 +11,23 @@ from oddsift.detectors import lazy_exports
 
 if TYPE_CHECKING:
     from .errors import InputError
+    from .experiments import load_results, simulate
     from .experiments.comparison import compare
     from .labels import Label
     from .review import Query, Review
     from .tables import Table, read_table
 
-__all__ = ["InputError", "Label", "Query", "Review", "Table", "compare", "read_table"]
+__all__ = [
+    "InputError",
+    "Label",
+    "Query",
+    "Review",
+    "Table",
+    "compare",
+    "load_results",
+    "read_table",
+    "simulate",
+]
 
 __getattr__ = lazy_exports(
     __name__,
@@ -27,6 +38,8 @@ __getattr__ = lazy_exports(
         "Review": "review",
         "Table": "tables",
         "compare": "experiments.comparison",
+        "load_results": "experiments",
         "read_table": "tables",
+        "simulate": "experiments",
     },
 )

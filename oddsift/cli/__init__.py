@@ -10,6 +10,7 @@ from .compare import compare
 from .listing import list_catalog
 from .score import score
 from .serve import serve
+from .simulate import simulate
 from .stream import stream
 
 
@@ -28,7 +29,18 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, score, stream, compare, list_catalog, worker, users, backup, restore],
+    commands=[
+        serve,
+        score,
+        stream,
+        compare,
+        simulate,
+        list_catalog,
+        worker,
+        users,
+        backup,
+        restore,
+    ],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -69,14 +69,20 @@ def reading(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def read(file: Path, reading: dict[str, Any], *, columns: bool = True) -> "Table":
-    """`file` as a table. Without `columns`, only the options on how it is spelt apply."""
-    from ..tables import read_table
-
+def reading_options(reading: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of `read_table` that the options of `reading` stand for."""
     chosen: dict[str, Any] = dict(reading)
     chosen |= {"ignore": names(reading["ignore"]), "roles": pairs(reading["roles"])}
     if chosen["separator"] in ("tab", "\\t"):
         chosen["separator"] = "\t"
+    return chosen
+
+
+def read(file: Path, reading: dict[str, Any], *, columns: bool = True) -> "Table":
+    """`file` as a table. Without `columns`, only the options on how it is spelt apply."""
+    from ..tables import read_table
+
+    chosen = reading_options(reading)
     return read_table(file, **(chosen if columns else {key: chosen[key] for key in SPELLING}))
 
 
