@@ -74,6 +74,8 @@ class Terms:
     anomaly: tuple[float, float]
     kappa: float | None = None
     """SSAD's weight of the margin; None for a sphere."""
+    kappa_per_label: float | None = None
+    """If given, kappa grows by this with each label until it has its full value."""
     slack: float = 0.0
     """Rows that are not anomalies must lie this far inside, in squared distance."""
 
@@ -118,5 +120,6 @@ class Problem:
         if terms.kappa is None:
             solution = solve(dual, self.start)
         else:
-            dual, solution = solve_with_margin(dual, -signs.astype(float), terms.kappa, self.start)
+            kappa = min(terms.kappa, (terms.kappa_per_label or terms.kappa) * int(abs(signs).sum()))
+            dual, solution = solve_with_margin(dual, -signs.astype(float), kappa, self.start)
         return Description.of(dual, solution, sphere=terms.kappa is None), solution.beta

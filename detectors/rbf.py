@@ -103,7 +103,7 @@ class Gram:
 
     def times(self, weights: Scores) -> Scores:
         """K @ weights, in time proportional to the weights that are not zero."""
-        places, edge = np.flatnonzero(weights), self._cached
+        places, edge = np.flatnonzero(weights != 0), self._cached
         early, late = places[places < edge], places[places >= edge]
         out = np.empty(len(self))
         out[:edge] = kernel_sums(self.points[late], weights[late], self.gamma, self.points[:edge])

@@ -20,6 +20,8 @@ TOLERANCE = 1e-10
 _MOST_WORKING = 1024
 _MOST_ROUNDS = 2000
 _MOST_SOLVED_AT_ONCE = 400
+_STIFFNESS = 30.0
+_STUCK = "The solver did not converge. Try another kernel width."
 
 
 class SolverError(RuntimeError):
@@ -44,6 +46,9 @@ def _steps(
     K: Rows, G: Scores, beta: Scores, low: Scores, high: Scores, tolerance: float, most: int
 ) -> bool:
     """Improve `beta` and its gradient `G` in place. Returns whether they are optimal."""
+    diagonal = np.empty(len(G))
+    for at in range(len(G)):
+        diagonal[at] = K[at, at]
     for _ in range(most):
         i, least, largest = -1, np.inf, -np.inf
         for at in range(len(G)):
@@ -55,7 +60,7 @@ def _steps(
             return True
         j, gain, curve = -1, -1.0, 1.0
         for at in range(len(G)):
-            slope, q = G[at] - least, max(2 - 2 * K[i, at], 1e-12)
+            slope, q = G[at] - least, max(K[i, i] + diagonal[at] - 2 * K[i, at], 1e-12)
             if slope * slope * curve > gain * q and slope > 0 and beta[at] > low[at]:
                 j, gain, curve = at, slope * slope, q
         rise, fall = high[i] - beta[i], beta[j] - low[j]
@@ -68,28 +73,68 @@ def _steps(
     return False
 
 
+@njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def _direction(K: Rows, G: Scores, free: Indices) -> Scores:
+    """The step that levels `G` over the `free` coefficients and keeps their sum.
+
+    A Cholesky solve of our own: LAPACK's starts threads, which cost more than this work.
+    """
+    n = len(free)
+    # The two right-hand sides ride along as further rows, which does the forward substitution.
+    L = np.empty((n + 2, n))
+    for j in range(n):
+        L[n, j], L[n + 1, j] = G[free[j]] - G[free[0]], 1.0
+        for i in range(j, n + 2):
+            value = K[free[j], free[i]] if i < n else L[i, j]
+            for k in range(j):
+                value -= L[i, k] * L[j, k]
+            L[i, j] = np.sqrt(max(value, 0.0) + 1e-11) if i == j else value / L[j, j]
+    along = length = 0.0
+    for j in range(n):
+        along += L[n, j] * L[n + 1, j]
+        length += L[n + 1, j] ** 2
+    step = np.empty(n)
+    for j in range(n):
+        step[j] = L[n + 1, j] * along / length - L[n, j]
+    for j in range(n - 1, -1, -1):
+        step[j] /= L[j, j]
+        for k in range(j):
+            step[k] -= step[j] * L[j, k]
+    return step
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
 def _newton(K: Rows, G: Scores, beta: Scores, low: Scores, high: Scores) -> None:
     """Move all free coefficients towards their joint optimum, as far as the bounds allow.
 
     Pairs alone crawl where the kernel matrix is nearly singular, as it is in few columns.
     """
+    free = np.empty(len(G), np.intp)
     for _ in range(8):
-        free = np.flatnonzero((beta > low) & (beta < high))
-        if not 2 < len(free) <= _MOST_SOLVED_AT_ONCE:
+        n = 0
+        for at in range(len(G)):
+            free[n] = at
+            n += low[at] < beta[at] < high[at]
+        if not 2 < n <= _MOST_SOLVED_AT_ONCE:
             return
-        rows = K[free]
-        system = rows[:, free] + 1e-11 * np.eye(len(free))
-        sides = np.column_stack([G[free] - G[free].mean(), np.ones(len(free))])
-        slope, level = np.linalg.solve(system, sides).T
-        step = level * (slope.sum() / level.sum()) - slope
-        step -= step.mean()
-        bound = np.where(step > 0, high[free], low[free])
-        room = np.divide(bound - beta[free], step, out=np.ones(len(free)), where=step != 0)
-        share = min(1.0, room.min())
-        moved = np.where((room == share) & (step != 0), bound, beta[free] + share * step)
-        G += (moved - beta[free]) @ rows
-        beta[free] = moved
-        if share == 1:
+        step = _direction(K, G, free[:n])
+        drift, share, first, edge = step.sum() / n, 1.0, -1, 0.0
+        if not np.isfinite(drift):
+            return
+        for i in range(n):
+            step[i] -= drift
+            bound = high[free[i]] if step[i] > 0 else low[free[i]]
+            if step[i] != 0 and (bound - beta[free[i]]) / step[i] < share:
+                share, first, edge = (bound - beta[free[i]]) / step[i], i, bound
+        for i in range(n):
+            row = free[i]
+            moved = (
+                edge if i == first else min(max(beta[row] + share * step[i], low[row]), high[row])
+            )
+            change, beta[row] = moved - beta[row], moved
+            for at in range(len(G)):
+                G[at] += change * K[row, at]
+        if first < 0:
             return
 
 
@@ -117,37 +162,50 @@ def _lowest(values: Scores, limit: float, count: int) -> Indices:
     return places[np.argpartition(values[places], count)[:count]]
 
 
+def _round(
+    dual: Dual, now: Solution, G: Scores, tolerance: float, sides: Scores | None = None
+) -> Solution | None:
+    """Improve `now`, whose gradient is `G`, on one working set. None if it is optimal already.
+
+    With `sides`, the objective also holds the augmented Lagrangian's square of sidesᵀβ.
+    """
+    (gram, low, high, _), beta = dual, now.beta
+    rising, falling = np.where(beta < high, G, np.inf), np.where(beta > low, G, -np.inf)
+    least, largest = rising.min(), falling.max()
+    if largest - least < tolerance:
+        return None
+    working = (beta > low) & (beta < high)
+    offenders = 48 + int(working.sum()) // 2
+    if 4 * offenders > _MOST_WORKING:
+        offenders = _MOST_WORKING // 2
+        working[:] = False
+    # Rows that are about to offend cost little here, and save a round.
+    slack = max(largest - least, 0.02 * abs(least))
+    working[_lowest(rising, largest + slack, offenders)] = True
+    working[_lowest(-falling, slack - least, offenders)] = True
+    at = np.flatnonzero(working)
+    K = gram.among(at)
+    if sides is not None:
+        K += _STIFFNESS * np.outer(sides[at], sides[at])
+    part = K, G[at], beta[at], low[at], high[at]
+    aim = max(TOLERANCE / 2, (largest - least) * (1e-6 if len(at) < 256 else 0.03))
+    for _ in range(20):
+        if _steps(*part, aim, 2 * len(at)):
+            break
+        _newton(*part)
+    better = beta.copy()
+    better[at] = part[2]
+    return Solution(better, now.g + gram.times(better - beta))
+
+
 def solve(dual: Dual, start: Solution | None = None) -> Solution:
     """The optimum, from `start` if there is one: any β with its Kβ, feasible or not."""
-    gram, low, high, p = dual
-    beta, g = _feasible(dual, start or Solution(np.zeros(len(gram)), np.zeros(len(gram))))
+    now = _feasible(dual, start or Solution(np.zeros(len(dual.p)), np.zeros(len(dual.p))))
     for _ in range(_MOST_ROUNDS):
-        G = g + p
-        rising, falling = np.where(beta < high, G, np.inf), np.where(beta > low, G, -np.inf)
-        least, largest = rising.min(), falling.max()
-        if largest - least < TOLERANCE:
-            return Solution(beta, g)
-        working = (beta > low) & (beta < high)
-        offenders = 32 + int(working.sum()) // 2
-        if 4 * offenders > _MOST_WORKING:
-            offenders = _MOST_WORKING // 2
-            working[:] = False
-        # Rows that are about to offend cost little here, and save a round.
-        slack = max(largest - least, 0.02 * abs(least))
-        working[_lowest(rising, largest + slack, offenders)] = True
-        working[_lowest(-falling, slack - least, offenders)] = True
-        at = np.flatnonzero(working)
-        part = gram.among(at), G[at], beta[at], low[at], high[at]
-        aim = max(TOLERANCE / 2, (largest - least) * (1e-3 if len(at) < 256 else 0.03))
-        for _ in range(20):
-            if _steps(*part, aim, 2 * len(at)):
-                break
-            _newton(*part)
-        change = np.zeros(len(beta))
-        change[at] = part[2] - beta[at]
-        beta[at] = part[2]
-        g += gram.times(change)
-    raise SolverError("The solver did not converge. Try another kernel width.")
+        if (better := _round(dual, now, now.g + dual.p, TOLERANCE)) is None:
+            return now
+        now = better
+    raise SolverError(_STUCK)
 
 
 def level(dual: Dual, solution: Solution) -> float:
@@ -161,47 +219,30 @@ def level(dual: Dual, solution: Solution) -> float:
 
 
 def solve_with_margin(
-    dual: Dual, sides: Scores, kappa: float, start: Solution | None = None
+    dual: Dual, sides: Scores, kappa: float, start: Solution
 ) -> tuple[Dual, Solution]:
     """Solve with the further constraint sidesᵀβ ≥ kappa, which is dropped if it cannot be met.
 
-    Its multiplier m enters as p = -m·sides, and sidesᵀβ rises with m, piecewise linearly. So the
-    root is found by false position, each solve starting from the last. Returns the dual at that m.
+    Its multiplier m enters as p = -m·sides, and is found along with β by the augmented Lagrangian
+    method. Returns the dual at that m.
     """
     inliers = dual.high[sides > 0].sum()
     outliers = min(-dual.low[sides < 0].sum(), dual.high.sum() - 1)
-    below = solve(dual, start)
-    short = kappa - float(sides @ below.beta)
-    if short <= 1e-9 or kappa > outliers + min(inliers, 1 + outliers) + 1e-12:
-        return dual, below
-
-    def at(m: float) -> Dual:
-        return dual._replace(p=dual.p - m * sides)
-
-    least, most = 0.0, 1 / 64
-    while (over := float(sides @ (above := solve(at(most), below)).beta) - kappa) < -1e-9:
-        least, most, below, short = most, 2 * most, above, -over
-    pulls, last = [short, over], -1
-    for _ in range(100):
-        if min(short, over) <= 1e-9 or most - least < TOLERANCE:
-            break
-        share = pulls[0] / (pulls[0] + pulls[1])
-        m = least + share * (most - least)
-        found = solve(at(m), _between(below, above, share))
-        excess = float(sides @ found.beta) - kappa
-        if side := int(excess >= 0):
-            most, above, over = m, found, excess
-        else:
-            least, below, short = m, found, -excess
-        # The Illinois rule: an end that stays put pulls half as hard.
-        pulls[side] = abs(excess)
-        pulls[1 - side] /= 2 if side == last else 1
-        last = side
-    if min(short, over) <= 1e-9:
-        return (at(least), below) if short < over else (at(most), above)
-    # Copies of a labelled row make sidesᵀβ jump at the root; any point of the jump is optimal.
-    return at(most), _between(below, above, short / (short + over))
-
-
-def _between(first: Solution, second: Solution, share: float) -> Solution:
-    return Solution(*(a + share * (b - a) for a, b in zip(first, second, strict=True)))
+    if kappa > outliers + min(inliers, 1 + outliers) + 1e-12:
+        return dual, solve(dual, start)
+    now, m, binding = _feasible(dual, start), 0.0, False
+    for _ in range(_MOST_ROUNDS):
+        pull = _STIFFNESS * (kappa - float((sides * now.beta).sum()))
+        tilted = dual._replace(p=dual.p - (m + pull) * sides)
+        if better := _round(dual, now, now.g + tilted.p, max(TOLERANCE, abs(pull) / 10), sides):
+            now = better
+            continue
+        m += pull
+        if m <= 0 and not binding:
+            # The constraint seems to hold by itself.
+            now, binding = solve(dual, now), True
+            if (sides * now.beta).sum() >= kappa - 1e-9:
+                return dual, now
+        elif abs(pull) < 10 * TOLERANCE:
+            return tilted, now
+    raise SolverError(_STUCK)

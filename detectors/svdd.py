@@ -205,7 +205,7 @@ class SSAD(SVDDNeg):
         self,
         *,
         nu: float = 0.1,
-        kappa: float = 0.1,
+        kappa: float = 1.0,
         gamma: float | str | None = None,
         gamma_rule: str = "scale",
         C: float | None = None,
@@ -227,6 +227,11 @@ class SSAD(SVDDNeg):
         self.max_samples = max_samples
         self.contamination = contamination
         self.random_state = random_state
+
+    def terms(self, cost: float, *, trust: bool) -> Terms:
+        terms = super().terms(cost, trust=trust)
+        # One trusted label could carry all of kappa, and would then be the whole model.
+        return replace(terms, kappa_per_label=0.05) if trust else terms
 
     def _published(self, cost: float) -> Terms:
         second = self._label_cost(cost)

@@ -47,7 +47,7 @@ _LABEL_COST = Setting(
     "C2", "Cost of an answer", "float", None, "Lower it if answers may be wrong.", 1e-9, 1e6
 )
 _KAPPA = Setting(
-    "kappa", "Margin weight", "float", 0.1, "How hard answers push the boundary away.", 1e-9, 1e6
+    "kappa", "Margin weight", "float", 1.0, "How hard answers push the boundary away.", 1e-9, 1e6
 )
 
 DESCRIPTIONS = (
