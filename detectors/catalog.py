@@ -40,23 +40,6 @@ _SPACE_TREES = (
 
 CATALOG = by_name(
     Entry(
-        "iforest",
-        "Isolation forest",
-        "Very fast on any table: finds rows that a few random cuts set apart.",
-        "oddsift.detectors:IsolationForest",
-        (
-            Setting(
-                "n_estimators",
-                "Trees",
-                "int",
-                100,
-                "More trees give a steadier ranking and take longer.",
-                low=1,
-                high=1000,
-            ),
-        ),
-    ),
-    Entry(
         "auto",
         "Automatic",
         "The best first choice for any table: a committee of distances, a forest and column ends.",
@@ -71,6 +54,23 @@ CATALOG = by_name(
                 low=1,
                 high=4096,
             ),
+            Setting(
+                "n_estimators",
+                "Trees",
+                "int",
+                100,
+                "More trees give a steadier ranking and take longer.",
+                low=1,
+                high=1000,
+            ),
+        ),
+    ),
+    Entry(
+        "iforest",
+        "Isolation forest",
+        "Very fast on any table: finds rows that a few random cuts set apart.",
+        "oddsift.detectors:IsolationForest",
+        (
             Setting(
                 "n_estimators",
                 "Trees",

@@ -73,6 +73,14 @@ class Lesson(ABC):
     def score(self, codes: Codes) -> np.ndarray:
         """One float64 per row; higher is odder."""
 
+    def chances(self, scores: np.ndarray) -> np.ndarray | None:
+        """The chance that a row with each of these scores is an anomaly, if the lesson knows."""
+        return None
+
+    def doubts(self) -> list[int]:
+        """The rows whose answers look like slips, most doubtful first."""
+        return []
+
     def bequest(self) -> np.ndarray | None:
         """What a stream's next student should start from; None to learn the answers again."""
         return None

@@ -14,6 +14,12 @@ _TAU = Setting(
 
 LEARNERS = by_name(
     Entry(
+        "auto",
+        "Automatic",
+        "Finds the most per answer, forgives slips, and says how likely each row is an anomaly.",
+        "oddsift.learners.auto:Auto",
+    ),
+    Entry(
         "aad",
         "Active anomaly discovery",
         "Reweights the detector's parts after each answer, so that rows like your finds rise.",

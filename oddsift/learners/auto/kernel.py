@@ -1,0 +1,144 @@
+"""The Gaussian process: a prior mean, and a kernel that says what one answer teaches of others.
+
+| Term | An answer teaches |
+|---|---|
+| constant | how rare anomalies are |
+| how each opinion departs from the committee's mean | which members to trust |
+| places, drawn in at a distance | directions |
+| shared leaves | regions |
+| nearness | the rows right beside it |
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from oddsift.detectors import in_blocks, sum_over_trees
+
+from .nearness import FULL, Marks, Tally, as_marks, nearness
+from .traits import LEVELS, MOST_SURPRISE, Reader, Traits
+
+SLOPE, CAP, PAR = 0.25, 7.0, 5.0
+CONSTANT, MEMBERS, NEIGHBORS, DIRECTIONS, REGIONS, NEARNESS = 0.3, 2.5, 1.2, (1.0, 0.35), 3.0, 5.0
+DRAWN_IN = 0.4
+ANCHORING = 4.0
+_WEIGHT_STEP = 1 / 48
+
+
+def prior(surprise: np.ndarray) -> np.ndarray:
+    """The mean before any answer. Past the cap a row gains little, but keeps its place."""
+    return SLOPE * (np.minimum(surprise, CAP) + 0.1 * surprise - PAR)
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+def _add_trends(
+    opinions: np.ndarray, places: np.ndarray, weights: np.ndarray, out: np.ndarray
+) -> None:
+    """Add `_features` times `weights` to `out`, without making the features."""
+    members, width = opinions.shape[1], places.shape[2]
+    first, second = weights[members : members + width], weights[members + width :]
+    for row in range(len(out)):
+        total = a = b = a_square = b_square = np.float32(0)
+        for member in range(members):
+            total += weights[member] * np.float32(opinions[row, member])
+        for column in range(width):
+            x, y = places[row, 0, column], places[row, 1, column]
+            a, b = a + x * first[column], b + y * second[column]
+            a_square, b_square = a_square + x * x, b_square + y * y
+        one, drawn_in = np.float32(1), np.float32(DRAWN_IN)
+        out[row] += (
+            total + a / np.sqrt(one + drawn_in * a_square) + b / np.sqrt(one + drawn_in * b_square)
+        )
+
+
+@njit(nogil=True, cache=True)
+def shared_leaves(these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    """From leaves as (trees, m) and (trees, n): in how many trees each pair meets, (m, n)."""
+    counts = np.zeros((these.shape[1], those.shape[1]), np.uint16)
+    for one in range(len(counts)):
+        row = counts[one]
+        for tree in range(len(these)):
+            leaf, others = these[tree, one], those[tree]
+            for other in range(len(row)):
+                row[other] += np.uint16(others[other] == leaf)
+    return counts
+
+
+@njit(nogil=True, cache=True)
+def _leaf_weights(leaves: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    table = np.zeros((leaves.shape[1], 256))
+    for row in range(len(leaves)):
+        for tree in range(leaves.shape[1]):
+            table[tree, leaves[row, tree]] += weights[row]
+    return table
+
+
+def _features(rows: Traits) -> np.ndarray:
+    squares = np.einsum("ijk,ijk->ij", rows.places, rows.places)
+    places = rows.places / np.sqrt(1 + DRAWN_IN * squares)[:, :, None]
+    return np.hstack([rows.opinions, places.reshape(-1, 2 * places.shape[2])], dtype=np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Mean:
+    """The prior plus a weighted sum of kernels, in the form that is quickest to evaluate."""
+
+    constant: float
+    trends: np.ndarray
+    regions: np.ndarray
+    marks: Marks
+    tally: Tally
+
+    def __call__(self, rows: Traits) -> np.ndarray:
+        near = self.tally(rows.places, rows.radii, self.marks)
+        out = np.empty(len(near))
+
+        def work(start: int, stop: int) -> None:
+            some = slice(start, stop)
+            part = out[some]
+            np.multiply(near[some], NEARNESS * _WEIGHT_STEP / FULL, out=part)
+            part += prior(rows.surprise[some]) + self.constant
+            part += sum_over_trees(rows.leaves[some], self.regions)
+            _add_trends(rows.opinions[some], rows.places[some], self.trends, part)
+
+        in_blocks(work, len(out), 16_384)
+        return out
+
+
+class Kernel:
+    def __init__(self, reader: Reader) -> None:
+        self._tally = Tally()
+        own, voters = reader.own, reader.members
+        sample = _features(Traits(*(part[reader.sample[::4]] for part in own)))
+        members, width = own.opinions.shape[1], own.places.shape[2]
+        variances = [MEMBERS / voters, NEIGHBORS / (members - voters), *DIRECTIONS]
+        mix = np.eye(sample.shape[1])
+        # Only departures count, or a run of normal rows would teach that odd rows are normal.
+        mix[:voters, :members] -= 1 / voters
+        mix[:members] *= MOST_SURPRISE / (LEVELS - 1)
+        mix *= np.sqrt(np.repeat(variances, [voters, members - voters, width, width]))
+        # Most rows are normal, so a trend is the less likely the more of them it would move.
+        spread = sample @ mix
+        moments, axes = np.linalg.eigh(spread.T @ spread / len(spread))
+        self._mix = (mix @ axes / np.sqrt(1 + ANCHORING * moments.clip(0))).astype(np.float32)
+
+    def among(self, rows: Traits) -> np.ndarray:
+        """(n, n) float32."""
+        trends, leaves = _features(rows) @ self._mix, np.ascontiguousarray(rows.leaves.T)
+        matrix = trends @ trends.T
+        matrix += CONSTANT
+        matrix += np.float32(REGIONS / len(leaves)) * shared_leaves(leaves, leaves)
+        matrix += np.multiply(nearness(rows.places, rows.radii), NEARNESS / FULL, dtype=np.float32)
+        return matrix
+
+    def mean(self, rows: Traits, weights: np.ndarray) -> Mean:
+        trends = self._mix @ ((weights @ _features(rows)) @ self._mix)
+        steps = np.rint(weights / _WEIGHT_STEP).astype(np.int32)
+        return Mean(
+            CONSTANT * weights.sum(),
+            trends.astype(np.float32),
+            _leaf_weights(rows.leaves, weights * (REGIONS / rows.leaves.shape[1])),
+            as_marks(rows.places, rows.radii, steps),
+            self._tally,
+        )

@@ -1,0 +1,48 @@
+"""How sure a review is: of a row, of the answers given, and that more is left to find."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .loop import Review
+
+HORIZON = 20
+"""The answers that an outlook covers, and that it waits for before calling a review exhausted."""
+
+
+@dataclass(frozen=True)
+class Outlook:
+    finds: float
+    """Anomalies expected among the next `answers`, if the oddest row is asked about each time."""
+    answers: int
+    exhausted: bool
+    """Whether further review is unlikely to find much."""
+
+
+def chances(review: Review, positions: ArrayLike) -> np.ndarray | None:
+    """The chance that each of the rows held at `positions` is an anomaly.
+
+    None before the first answer, and under a learner that offers no chances.
+    """
+    lesson = review.model.lesson(review.history) if review.model else None
+    return lesson and lesson.chances(review.ranking.scores[np.asarray(positions, np.intp)])
+
+
+def doubts(review: Review) -> list[int]:
+    """The ids of the rows whose answers look like slips, most doubtful first."""
+    lesson = review.model.lesson(review.history) if review.model else None
+    return lesson.doubts() if lesson else []
+
+
+def outlook(review: Review) -> Outlook | None:
+    """What the next answers are likely to bring; None wherever `chances` is."""
+    if chances(review, []) is None:
+        return None
+    pool = review.pool()
+    best = chances(review, pool.best(pool.scores, HORIZON))
+    assert best is not None
+    finds, history = float(best.sum()), review.history
+    latest = history.signs[history.taught[-HORIZON:]]
+    dry = len(latest) == HORIZON and np.count_nonzero(latest > 0) <= 1
+    return Outlook(finds, len(best), len(best) == 0 or bool(dry and finds < 1))
