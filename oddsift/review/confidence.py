@@ -26,7 +26,9 @@ def chances(review: Review, positions: ArrayLike) -> np.ndarray | None:
     None before the first answer, and under a learner that offers no chances.
     """
     lesson = review.model.lesson(review.history) if review.model else None
-    return lesson and lesson.chances(review.ranking.scores[np.asarray(positions, np.intp)])
+    if lesson is None:
+        return None
+    return lesson.chances(review.ranking.scores[np.asarray(positions, np.intp)])
 
 
 def doubts(review: Review) -> list[int]:

@@ -40,7 +40,7 @@ def solve(
             change = np.float32(weight - weights[one])
             if abs(change) > _TOLERANCE / 10:
                 weights[one] += change
-                largest = max(largest, abs(change))
+                largest = max(largest, abs(float(change)))
                 for other in range(count):
                     scores[other] += change * row[other]
         if largest < _TOLERANCE:
