@@ -45,12 +45,13 @@ def layout(record: Record) -> html.Main:
         upload_button("Choose a file", "answers-upload"),
     )
     clean = card(
-        "Judge against a clean table",
-        "Learn what is normal from rows that you trust. The cut-off becomes a false-alarm rate.",
+        "Judge by another file",
+        "A clean table shows what is normal, and the cut-off becomes a false-alarm rate. A saved "
+        "review (.oddsift) brings all that it learnt.",
         html.Div(id="clean-name"),
         html.Div(
             [
-                upload_button("Choose a clean table", "clean-upload"),
+                upload_button("Choose a clean table or saved review", "clean-upload"),
                 html.Button("Stop using it", id="drop-clean", className="button", hidden=True),
             ],
             className="inline",

@@ -20,6 +20,10 @@ _DOWNLOADS = {
     "export.parquet": ("Parquet", "The same, for other programs"),
     "report.html": ("Report", "One page with findings, reasons, rules, charts and settings"),
     "answers.csv": ("Answers only", "By ID, to import into another review"),
+    "review.oddsift": (
+        "Saved review",
+        "Rows, settings and answers: to hand on, or judge new rows by",
+    ),
 }
 
 

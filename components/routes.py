@@ -19,6 +19,7 @@ _DOWNLOADS: dict[str, tuple[str, dict[str, str]]] = {
     **{f"export.{each}": ("export", {"format": each}) for each in EXPORT_FORMATS},
     "answers.csv": ("export_answers", {}),
     "report.html": ("export_report", {}),
+    "review.oddsift": ("export_review", {}),
 }
 
 

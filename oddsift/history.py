@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import blake2b
+from itertools import pairwise
 
 import numpy as np
 
@@ -45,6 +46,22 @@ class History:
             (*self.ends, len(self.rows) + len(rows)),
             (*self.keys, key.hexdigest()),
         )
+
+    def followed_by(self, later: "History") -> "History":
+        if not (self.steps and later.steps):
+            return later if later.steps else self
+        return History(
+            np.concatenate([self.rows, later.rows]),
+            np.concatenate([self.signs, later.signs]),
+            (*self.ends, *(len(self.rows) + end for end in later.ends[1:])),
+            (*self.keys, *(self.key + key for key in later.keys[1:])),
+        )
+
+    def by_step(self) -> list[dict[int, Label]]:
+        answers = list(
+            zip(self.rows.tolist(), map(Label.of_sign, self.signs.tolist()), strict=True)
+        )
+        return [dict(answers[start:stop]) for start, stop in pairwise(self.ends)]
 
     def first(self, steps: int) -> "History":
         """The history as it stood after `steps` steps."""

@@ -97,6 +97,16 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
         raise InputError(f"{output} is an input file. Write the result to another.")
 
 
+def given(*names: str) -> list[str]:
+    """Which of these parameters the user set, as they are written on the command line."""
+    context = click.get_current_context()
+    typed = click.ParameterSource.COMMANDLINE
+    ours = (each for each in context.command.params if each.name in names)
+    return [
+        each.opts[-1] for each in ours if context.get_parameter_source(each.name or "") is typed
+    ]
+
+
 def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from .. import catalog
+from ..errors import InputError
 from . import options
 
 
@@ -22,6 +23,10 @@ from . import options
     metavar="CLEAN",
     help="Learn what is normal from this table. The budget is then a false-alarm rate.",
 )
+@click.option("--model", type=options.FILE, help="Apply what a saved review (.oddsift) learnt.")
+@click.option("--answers", type=options.FILE, help="First learn from the labels in this file.")
+@click.option("--save", type=click.Path(dir_okay=False, path_type=Path), help="Save the review.")
+@click.option("--report", type=click.Path(dir_okay=False, path_type=Path), help="Write HTML.")
 @options.output
 @options.reading
 def score(
@@ -31,6 +36,10 @@ def score(
     budget: float,
     seed: int,
     fit_on: Path | None,
+    model: Path | None,
+    answers: Path | None,
+    save: Path | None,
+    report: Path | None,
     output: Path | None,
     **reading: Any,
 ) -> None:
@@ -39,21 +48,41 @@ def score(
     The result is CSV, unless the name after -o ends in .xlsx or .parquet.
     """
     values = catalog.checked("detector", detector, options.pairs(settings))
-    options.check_output(output, file, fit_on)
+    for target in (output, save, report):
+        options.check_output(target, file, fit_on, model, answers)
+    if model and (fixed := options.given("detector", "settings", "seed", "fit_on")):
+        raise InputError(f"A saved review brings its own settings, so leave out {fixed[0]}.")
     table = options.read(file, reading)
 
     from ..review import Review
     from ..review.results import Results
 
-    review = Review(catalog.build("detector", detector, values), budget=budget, random_state=seed)
+    if model:
+        review = Review.load(model)
+    else:
+        review = Review(catalog.build("detector", detector, values), random_state=seed)
+    if options.given("budget"):
+        review.budget = budget
     if fit_on:
         review.fit_on(options.read(fit_on, reading, columns=False), like=table)
     review.ingest(table)
     for text in review.notes:
         options.note(text)
-    Results(review, labels=False).save(output or sys.stdout.buffer)
+    if answers:
+        from ..review.answers import read_answers
+
+        found = read_answers(answers, table)
+        review.tell(found.labels)
+        options.note(found.summary)
+    if save:
+        review.save(save)
+    if report:
+        from ..workbench.report import report_of
+
+        report.write_text(report_of(review, file.name), encoding="utf-8")
+    Results(review, labels=bool(answers)).save(output or sys.stdout.buffer)
     cut_off = "false-alarm rate" if fit_on else "review budget"
     options.note(
-        f"Ranked {len(table):,} rows with {detector}, seed {seed}. "
-        f"A {cut_off} of {100 * budget:g}% flags {review.flagged().sum():,}."
+        f"Ranked {len(table):,} rows with {model.name if model else detector}, seed {review.seed}. "
+        f"A {cut_off} of {100 * review.budget:g}% flags {review.flagged().sum():,}."
     )

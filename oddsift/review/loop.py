@@ -18,9 +18,11 @@ from ..learners.base import Ground, Learner
 from ..memo import Memo, Recent
 from ..strategies.base import Pool, Strategy, Top
 from ..strategies.synthesis import Synthesis
-from ..tables import Preparation, Role, Table, as_table
+from ..tables import Preparation, Table, as_table
+from .archive import Saved
 from .asking import MADE_UP, Caches, MadeUp, Query, pool_of, synthesise, waiting
-from .model import Model, require_columns, seeded
+from .basis import Basis, check_columns, clean_basis, unused_note
+from .model import Model, seeded
 from .ranking import Ranking
 from .reasons import Explainer, Norms
 from .results import Results
@@ -68,6 +70,7 @@ class Review:
         self.budget = budget
         self.history = History()
         self.model: Model | None = None
+        self.basis: Basis | None = None
         self.drifts: list[int] = []
         """The newest row at each of a stream's latest drifts, or changes of scale."""
         self._memo, self._prepare = memo, prepare
@@ -117,8 +120,10 @@ class Review:
     def notes(self) -> list[str]:
         """What was done to read and prepare the rows, in plain sentences."""
         table = self.held.table
-        prepared = self.model.preparation.notes if self.model else ()
-        return [text for text in (table.truth_note, *table.notes, *prepared) if text]
+        # The rows that a preparation's notes name are those that it was fitted on.
+        prepared = self.model.preparation.notes if self.model and not self.basis else ()
+        unused = self.basis and unused_note(table, self.basis.table)
+        return [text for text in (table.truth_note, *table.notes, unused, *prepared) if text]
 
     def fit_on(self, clean: Any, *, like: Table | None = None) -> None:
         """Learn what is normal from `clean`, and only score the rows ingested afterwards.
@@ -128,14 +133,26 @@ class Review:
         """
         if self.rows:
             raise InputError("Call fit_on before the first ingest.")
-        table = as_table(clean)
-        if like is not None:
-            ranked = [f.name for f in like.schema.fields if f.role in (Role.NUMBER, Role.CATEGORY)]
-            require_columns(table, ranked, "The clean table")
-            table = as_table(table, like=like)
+        self.basis = basis = clean if isinstance(clean, Basis) else clean_basis(clean, like)
         # Its rows come before row 0, so none of them is ever asked about or exported.
-        self.model = self._fitted(table, -len(table), self._memo)
-        self._clean = Chunk(table, self.model.ground.X, self.model.ground.scores)
+        self.model = self._fitted(basis.table, -len(basis.table), self._memo)
+        self.model.freeze(basis.history)
+        self._clean = Chunk(basis.table, self.model.ground.X, self.model.ground.scores)
+        for key, cells in basis.outside.items():
+            self.remember(key, cells)
+
+    def save(self, path: str | Path) -> None:
+        """Write the rows, settings and answers to one file, for `load`."""
+        Saved.of(self).write(path)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Review":
+        """A review without rows, which scores what it ingests by all that the saved one learnt."""
+        saved = Saved.read(path)
+        parts = map(saved.build, catalog.CATALOG)
+        review = cls(*parts, budget=saved.budget, random_state=saved.seed)
+        review.fit_on(saved.as_basis())
+        return review
 
     def ingest(self, data: Any, *, learn: bool = True) -> np.ndarray:
         """Add a table, DataFrame or array, and return its rows' scores on arrival.
@@ -147,7 +164,7 @@ class Review:
         if len(table) == 0:
             return np.empty(0)
         if self._clean and self.model:
-            require_columns(table, self.model.preparation.sources, "The table")
+            check_columns(table, self.model.preparation)
             chunk = self.model.read(table)
             self._window.add(chunk)
             return self.model.score(chunk, self.history).copy()
@@ -215,7 +232,7 @@ class Review:
 
     def look_up(self, keys: np.ndarray) -> Table:
         """Answered rows that are made up, or that a stream may no longer hold."""
-        return self._made_up.take(keys, self.held.table, self._kept.take)
+        return self._made_up.take(keys, (self._clean or self.held).table, self._kept.take)
 
     def tell(self, answers: Mapping[Any, Label | str]) -> None:
         """Record answers, keyed by row or query, as one step. A row's latest answer counts."""

@@ -1,6 +1,6 @@
 """One fit of a detector, and what a learner makes of it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -8,20 +8,12 @@ from sklearn.base import clone
 
 from oddsift.detectors import Detector
 
-from ..errors import InputError
 from ..history import History
 from ..learners.base import Codes, Ground, Learner, Lesson, Student, join, take
 from ..memo import Recent
-from ..tables import Preparation, Table, wording
+from ..tables import Preparation, Table
+from .basis import Twins
 from .window import Chunk
-
-
-def require_columns(table: Table, names: Iterable[str], subject: str) -> None:
-    if missing := [name for name in dict.fromkeys(names) if name not in table.schema.positions]:
-        raise InputError(
-            f"{subject} lacks {wording.names(missing)}, which rows are ranked by. "
-            "Both tables need the same column names."
-        )
 
 
 def awaits_seed(detector: Detector) -> bool:
@@ -51,8 +43,14 @@ class Model:
     ) -> None:
         self.preparation, self.ground, self.first = preparation, ground, first
         self._learner, self._look_up = learner, look_up
+        self._prior = History()
+        self._twins: Twins | None = None
         self._lessons: Recent[Lesson] = Recent(4)
         self._last_read: tuple[Chunk | None, Codes] = None, ()
+
+    def freeze(self, prior: History) -> None:
+        """Serve for other tables from now on, taught `prior` before any of their answers."""
+        self._prior, self._twins = prior, Twins(self.ground.X)
 
     @cached_property
     def student(self) -> Student | None:
@@ -65,10 +63,19 @@ class Model:
     def read(self, table: Table) -> Chunk:
         """New rows, as the detector sees them."""
         X = self.preparation.transform(table)
-        return Chunk(table, X, self.ground.detector.oddness(X))
+        if self._twins is None:
+            return Chunk(table, X, self.ground.detector.oddness(X))
+        # As a new row, a fitted row would be its own nearest neighbour and pass for ordinary.
+        (rows, twins), scores = self._twins.of(X), np.empty(len(X))
+        scores[rows] = self.ground.scores[twins]
+        if len(rows) < len(X):
+            new = np.delete(np.arange(len(X)), rows)
+            scores[new] = self.ground.detector.oddness(X[new] if len(rows) else X)
+        return Chunk(table, X, scores)
 
     def lesson(self, history: History) -> Lesson | None:
         """None while the detector's own scores stand."""
+        history = self._prior.followed_by(history)
         if len(history.taught) == 0 or (student := self.student) is None:
             return None
         return self._lessons.fetch(
@@ -97,9 +104,19 @@ class Model:
         if later.start == len(chunk.X):
             return fitted
         if self._last_read[0] is not chunk:
-            codes = student.read(chunk.X[later], chunk.scores[later])
+            codes = self._read_codes(student, chunk.X[later], chunk.scores[later])
             self._last_read = chunk, join(fitted, codes) if later.start else codes
         return self._last_read[1]
+
+    def _read_codes(self, student: Student, X: np.ndarray, scores: np.ndarray) -> Codes:
+        if self._twins is None:
+            return student.read(X, scores)
+        rows, twins = self._twins.of(X)
+        codes, new = take(student.codes, twins), np.delete(np.arange(len(X)), rows)
+        if len(new) == 0:
+            return codes
+        codes = join(codes, student.read(X[new], scores[new]))
+        return take(codes, np.argsort(np.concatenate([rows, new])))
 
     def _answered(self, student: Student, rows: np.ndarray) -> Codes:
         inside = (rows >= self.first) & (rows < self.end)
@@ -107,5 +124,5 @@ class Model:
         if inside.all():
             return codes
         others = self.read(self._look_up(rows[~inside]))
-        codes = join(codes, student.read(others.X, others.scores))
+        codes = join(codes, self._read_codes(student, others.X, others.scores))
         return take(codes, np.argsort(np.argsort(~inside, kind="stable")))

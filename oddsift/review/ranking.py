@@ -1,6 +1,6 @@
 """Scores, and the order and flags that follow from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -28,12 +28,14 @@ class Ranking:
     scores: np.ndarray
     clean: np.ndarray | None = None
     """Scores of rows known to be normal. If there are any, the cut-off is read off them."""
+    _thresholds: dict[float, float] = field(default_factory=dict, init=False)
 
     def threshold(self, budget: float) -> float:
         """Rows that score above this are flagged."""
-        if self.clean is None:
-            return cut_off(self.scores, budget)
-        return float(np.quantile(self.clean, 1 - budget, method="higher"))
+        if budget not in self._thresholds:
+            scores = self.scores if self.clean is None else self.clean
+            self._thresholds[budget] = cut_off(scores, budget)
+        return self._thresholds[budget]
 
     def top(self, count: int) -> np.ndarray:
         return best_first(self.scores, count)

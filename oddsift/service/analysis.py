@@ -18,6 +18,7 @@ from oddsift.detectors import report_progress
 from ..labels import Label
 from ..memo import Memo
 from ..review import Review
+from ..review.basis import Basis
 from ..review.projection import Projection
 from ..tables import Table, as_table
 from .settings import Settings
@@ -64,7 +65,7 @@ def analyse(
     *,
     memo: Memo[np.ndarray] | None = None,
     window: int | None = None,
-    clean: Table | None = None,
+    basis: Basis | None = None,
 ) -> Analysis:
     """Rank `table`, or its first `window` rows, and do all that the first key press would need."""
     review = Review(
@@ -76,8 +77,8 @@ def analyse(
         random_state=settings.seed,
         memo=memo,
     )
-    if clean:
-        review.fit_on(clean, like=table)
+    if basis:
+        review.fit_on(basis)
     teach(review)
     review.ingest(table.take(slice(window)) if window else table)
     report_progress(0, "Drawing the map")

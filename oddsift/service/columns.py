@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..review.archive import Saved
 from ..review.reasons import figure
 from ..tables import Column, Role, Table, sheet_names
 from ..tables.truth import is_stated, tally
+from .archives import changes_for, is_saved
 from .cards import shown
 from .session import Session
 
@@ -95,9 +97,14 @@ def set_role(session: Session, name: str | None, role: str, anomaly: str | None 
 
 
 def set_clean(session: Session, upload: dict[str, str] | None) -> Any:
-    """Judge the rows against an uploaded clean table, or against each other again."""
+    """Judge the rows by an uploaded clean table or saved review, or by each other again."""
+    changes: dict[str, Any] = {"clean": upload and {"id": upload["id"], "name": upload["name"]}}
     if upload:
         home = session.stores.home
         home.upload(upload["id"], session.stores.reviews)
         home.attach(upload["id"], session.id)
-    return session.configure({"clean": upload and {"id": upload["id"], "name": upload["name"]}})
+        if is_saved(upload["name"]):
+            changes |= changes_for(
+                Saved.read(home.file_of(session.id, upload["id"]), upload["name"])
+            )
+    return session.configure(changes)

@@ -39,7 +39,7 @@ class Snapshot:
             review, settings = scene.whole.review, session.settings
             if review.model is None:
                 raise InputError("There is nothing to compare on until the stream has warmed up.")
-            clean = review.model.ground.X if settings.clean else None
+            clean = review.model.ground.X if review.basis else None
             subject = Subject(scene.table, review.model.preparation, review.held.X, clean)
             return Snapshot(subject, settings, copy.copy(scene.whole.projection), review.rows.start)
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ..review.answers import write_answers
+from ..review.archive import Saved
 from ..review.results import Results
 from ..workbench.report import report_of
 from .session import Session
@@ -27,3 +28,9 @@ def export_report(session: Session, path: str) -> None:
     with session.current() as scene:
         page = report_of(scene.whole.review, name, remarks, scene.whole.projection)
     Path(path).write_text(page, encoding="utf-8")
+
+
+def export_review(session: Session, path: str) -> None:
+    with session.current() as scene:
+        saved = Saved.of(scene.whole.review, session.remarks.of())
+    saved.write(path)

@@ -141,7 +141,7 @@ def frame(
                 "view": str((settings.model, settings.strategy, player and scene.view.id)),
                 "replay": player and player.describe(),
                 "total": len(scene.table),
-                "clean": bool(settings.clean and not player),
+                "clean": scene.view.review.basis is not None,
                 "current": {"row": row, "place": drawing.places(here).ravel().tolist()},
             }
             selection = session.facet(Selections).get(wanted.selection)

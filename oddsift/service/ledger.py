@@ -32,6 +32,16 @@ class Ledger:
     def record_step(self, uid: str, labels: dict[int, Label], author: str) -> None:
         self._log.append([self._event(uid, labels)], author)
 
+    def record_history(self, history: History, made_up: dict[int, Any], author: str) -> None:
+        """Store the steps of a saved review, all or none."""
+        self._made_up |= made_up
+        steps = enumerate(history.by_step())
+        self._log.append([self._event(f"saved-{at}", step) for at, step in steps], author)
+
+    @property
+    def is_new(self) -> bool:
+        return self._seq == 0
+
     def teach(self, review: Review) -> None:
         if review.history is not self.history:
             for key in self.history.rows[self.history.rows < 0].tolist():

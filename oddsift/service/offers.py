@@ -48,5 +48,6 @@ _FUNCTIONS: tuple[Callable[..., Any], ...] = (
     compare_views.comparison_csv,
     downloads.export_answers,
     downloads.export_report,
+    downloads.export_review,
 )
 OFFERS = {function.__name__: function for function in _FUNCTIONS}

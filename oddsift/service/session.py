@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -12,13 +12,16 @@ from oddsift.detectors import report_progress
 
 from .. import catalog
 from ..errors import InputError, UnavailableError
+from ..review.archive import Saved
 from ..store.cache import Cache, DiskMemo
 from ..store.home import Home
 from ..store.log import Log
+from ..store.owners import Owners
 from ..store.remarks import Remarks
 from ..store.reviews import Record, Reviews
 from ..tables import Table, read_table
 from .analysis import Analysis, Scene, analyse, cache_scope
+from .archives import attached_basis, changes_for, is_saved
 from .jobs import Job
 from .ledger import Ledger
 from .replay import Replay
@@ -68,6 +71,7 @@ class Session:
         """With the roles that the analyst chose."""
         self.player: Replay | None = None
         self._as_read: Table | None = None
+        self._saved: Saved | None = None
         self._whole: Analysis | None = None
         self._facets: dict[type, Any] = {}
         self._rebuild(f"Opening {record.file_name}")
@@ -184,7 +188,10 @@ class Session:
     def _read(self, settings: Settings) -> Table:
         if self._as_read is None:
             path, record = self.stores.home.file_of(self.id), self.record
-            table = read_table(path, name=record.file_name, **settings.reading)
+            if is_saved(record.file_name):
+                self._saved = Saved.read(path, record.file_name)
+            name, reading = record.file_name, settings.reading
+            table = self._saved.table if self._saved else read_table(path, name=name, **reading)
             if self._stored and len(table) != record.row_count:
                 raise InputError(
                     f"The stored copy of {record.file_name} now has {len(table):,} rows, not "
@@ -202,18 +209,28 @@ class Session:
             self.table = self.table or table
             self.ledger.catch_up()
             self.changed.notify_all()
-        clean = None
+        basis = self._saved.basis if self._saved else None
+        if self._saved and not self._stored:
+            settings = self._wanted = settings.changed(changes_for(self._saved))
         if settings.clean:
-            path = self.stores.home.file_of(self.id, settings.clean["id"])
-            clean = read_table(path, name=settings.clean["name"])
+            basis = attached_basis(self.stores.home, self.id, settings.clean, table)
         memo = DiskMemo(self.stores.cache, self.id, cache_scope(settings.model))
-        whole = analyse(table, settings, self.ledger.teach, memo=memo, clean=clean)
+        whole = analyse(table, settings, self.ledger.teach, memo=memo, basis=basis)
         with self.changed:
             report_progress(1)  # A job that was cancelled meanwhile ends here.
             if not self._stored:
-                self.record = self.record.of_shape(len(table), len(table.names))
+                self.record = replace(
+                    self.record,
+                    row_count=len(table),
+                    column_count=len(table.names),
+                    settings=asdict(settings),
+                )
                 self.stores.reviews.add(self.record)
                 self._stored = True
+            if self._saved and self.ledger.is_new:
+                owner = Owners(self.stores.engine).of(self.id).owner
+                self.remarks.write(dict(self._saved.remarks), owner)
+                self.ledger.record_history(self._saved.history, self._saved.made_up, owner)
             self._stop_replay()
             self.table, self._whole = table, whole
             self._commit(self._wanted)

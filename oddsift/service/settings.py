@@ -40,13 +40,17 @@ class Settings:
     anomaly: str | None = None
     """The known label's value for an anomaly, if the analyst chose it."""
     clean: dict[str, str] | None = None
-    """The `id` and `name` of an attached table that the detector is fitted on."""
+    """The `id` and `name` of an attached table or saved review to judge the rows by."""
+    saved: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Parameters from a saved review, under `kind/name`. Some of them no form offers."""
 
     def options_of(self, kind: catalog.Kind) -> dict[str, Any]:
         return self.options.get(f"{kind}/{getattr(self, kind)}", {})
 
     def build(self, kind: catalog.Kind) -> Any:
-        return catalog.build(kind, getattr(self, kind), self.options_of(kind))
+        name = getattr(self, kind)
+        values = self.saved.get(f"{kind}/{name}", {}) | self.options_of(kind)
+        return catalog.entry(kind, name).load()(**values)
 
     def changed(self, changes: dict[str, Any]) -> "Settings":
         """These settings with `changes`, checked. `options` maps a kind to its new settings."""
@@ -73,5 +77,5 @@ class Settings:
     def model(self) -> list[Any]:
         """Everything that the whole table's scores depend on."""
         kinds: tuple[catalog.Kind, ...] = ("detector", "learner")
-        data = [self.seed, self.roles, self.anomaly, self.clean]
+        data = [self.seed, self.roles, self.anomaly, self.clean, self.saved]
         return [*data, *([getattr(self, kind), self.options_of(kind)] for kind in kinds)]

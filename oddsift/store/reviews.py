@@ -1,7 +1,7 @@
 """The list of reviews."""
 
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
@@ -21,9 +21,6 @@ class Record:
     column_count: int
     settings: dict[str, Any]
     created: float
-
-    def of_shape(self, rows: int, columns: int) -> "Record":
-        return replace(self, row_count=rows, column_count=columns)
 
 
 @dataclass(frozen=True)

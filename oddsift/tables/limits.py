@@ -21,6 +21,7 @@ SUFFIXES = (
     ".npy",
     *ARCHIVES,
 )
+SAVED_SUFFIX = ".oddsift"
 EXPORT_FORMATS = ("csv", "xlsx", "parquet")
 
 _INSTEAD = "Split it into smaller files, or pass it through `oddsift stream`, which has no limit."

@@ -121,3 +121,21 @@ def test_a_made_up_row_teaches_and_is_never_exported(review):
     review.configure(seed=0)
     assert review.exported() == after
     assert review.configure(detector="lof")["settings"]["learner"] != "refit"
+
+
+def test_a_saved_review_reopens_whole_and_judges_another_table(review, open_file, payments_csv):
+    review.configure(detector="lof", options={"detector": {"n_neighbors": 33}}, budget=0.03)
+    review.send({"rows": [3, 4], "label": "anomaly"}, {"rows": [25], "label": "normal"})
+    review.ask("write_remark", rows=[3], parts={"kind": "night"})
+    with review.workspace.download(review.id, "export_review") as file:
+        content = file.read()
+    reopened = open_file(content, "march.oddsift")
+    assert reopened.exported() == review.exported()
+    assert reopened.send({"undo": True})["labels"] == 2
+
+    other = open_file(payments_csv.read_bytes())
+    upload = {"id": other.workspace.receive(io.BytesIO(content)), "name": "march.oddsift"}
+    other.ask("set_clean", upload=upload)
+    ours, theirs = (pd.read_csv(io.BytesIO(each.exported())) for each in (other, review))
+    assert ours["oddsift_score"].equals(theirs["oddsift_score"])
+    assert other.ask("profile", start=0, stop=1)["columns"][0]["role"] == "id"

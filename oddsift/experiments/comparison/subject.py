@@ -8,7 +8,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...memo import Recent
-from ...review.model import require_columns
+from ...review.basis import require_columns
 from ...tables import Preparation, Table, as_table, wording
 from ...tables.truth import is_stated
 from .planting import can_plant, plant
