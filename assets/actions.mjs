@@ -4,7 +4,7 @@ import { byId, call, link, onAttribute, sleep, tellDash } from "./dom.mjs";
 const KEYS = { a: "anomaly", n: "normal", u: "unsure", z: "undo", d: "discover", m: "note", "?": "help" };
 const TYPING = "input, textarea, select, [role=listbox], dialog";
 
-function toast({ message }) {
+export function toast({ message }) {
   const kind = { type: "Div", namespace: "dash_html_components" };
   const props = { children: message, className: "toast", key: String(Date.now()) };
   tellDash("toasts", { children: { ...kind, props } });

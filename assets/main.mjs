@@ -2,6 +2,7 @@
 import { startCompare } from "./compare.mjs";
 import { byId, closeMenus, onAttribute, whenDrawn } from "./dom.mjs";
 import { startReview } from "./review.mjs";
+import { startStream } from "./stream.mjs";
 import { startUpload } from "./upload.mjs";
 
 function switchTheme() {
@@ -29,6 +30,7 @@ whenDrawn("main").then((page) => {
   if (name) document.title = `${name} · oddsift`;
   if (byId("revision")) onAttribute(byId("revision"), "data-close-menus", closeMenus);
   page.querySelectorAll("[data-upload]").forEach(startUpload);
+  if (page.id === "stream") startStream(page);
   if (page.id === "review") startReview(page);
   if (page.id === "compare") startCompare(page);
 });

@@ -1,7 +1,7 @@
 // Keeps the canvases over Plotly's axes, and finds the row under the pointer.
-import { byId, number, onAttribute, whenDrawn } from "./dom.mjs";
+import { byId, number, whenDrawn } from "./dom.mjs";
 import { paintGuides } from "./guides.mjs";
-import { makeSprites, paintMarks, paintPoints, readPalette } from "./paint.mjs";
+import { makeSprites, onRestyle, paintMarks, paintPoints, readPalette } from "./paint.mjs";
 
 const REACH = 12;
 
@@ -17,10 +17,7 @@ export class RowMap {
       this.sprites = [false, true].map((crowded) => makeSprites(this.palette, devicePixelRatio, crowded));
       this.resize();
     };
-    restyle();
-    new ResizeObserver(restyle).observe(this.stage);
-    onAttribute(document.documentElement, "data-theme", restyle);
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", restyle);
+    onRestyle(this.stage, restyle);
     whenDrawn("#map .js-plotly-plot .main-svg").then((svg) => this.followAxes(svg.closest(".js-plotly-plot")));
     this.followPointer();
   }
@@ -34,8 +31,8 @@ export class RowMap {
   highlight(card) {
     this.card = card;
     // A card knows its place only on a map that stands still on the main directions.
-    const { replay, axes, current } = this.frame ?? {};
-    const fromFrame = (replay && card?.row >= 0) || axes?.length;
+    const { replay, first, axes, current } = this.frame ?? {};
+    const fromFrame = ((replay || first >= 0) && card?.row >= 0) || axes?.length;
     const place = fromFrame ? current.row === card?.row && current.place : card?.place;
     const ring = byId("map-current");
     ring.style.display = place?.length ? "block" : "none";

@@ -1,4 +1,5 @@
 // Draws rows on a canvas. `view` turns map coordinates into its pixels: x * sx + ox, y * sy + oy.
+import { onAttribute } from "./dom.mjs";
 
 const CLUSTERS = 8;
 const SHADES = 16;
@@ -11,7 +12,7 @@ export function readPalette(parent) {
     probe.style.color = `var(--${name})`;
     return getComputedStyle(probe).color;
   };
-  const palette = Object.fromEntries([...MARKS, "text", "muted", "accent", "panel", "line-strong"].map((name) => [name, read(name)]));
+  const palette = Object.fromEntries([...MARKS, "text", "muted", "accent", "accent-wash", "raised", "panel", "line-strong"].map((name) => [name, read(name)]));
   const channels = (name) => read(name).match(/\d+/g).slice(0, 3).map(Number);
   const stops = ["low", "middle", "high"].map((stop) => channels(`shade-${stop}`));
   const shade = (_, at) => {
@@ -28,6 +29,14 @@ export function readPalette(parent) {
   palette.font = getComputedStyle(probe).fontFamily;
   probe.remove();
   return palette;
+}
+
+/** Calls `restyle` now, and whenever the size of `box` or the theme changes. */
+export function onRestyle(box, restyle) {
+  restyle();
+  new ResizeObserver(restyle).observe(box);
+  onAttribute(document.documentElement, "data-theme", restyle);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", restyle);
 }
 
 /** Writes pixels directly, which stays quick where a path per point would not. */

@@ -14,7 +14,7 @@ from .shell import icon, icon_button
 
 BUDGETS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2)
 REVIEW = State("review-id", "data")
-SPEEDS = (5, 30, 100, 300, 1000, 10_000)
+SPEEDS = (5, 30, 100, 300, 1000, 10_000, 50_000)
 
 
 def poll() -> None:
@@ -45,12 +45,18 @@ def picker(
 def detector_picker(settings: Settings) -> html.Div:
     caption = html.Label("Detector", htmlFor="detector", className="muted")
     return html.Div(
-        [caption, picker("detector", settings.detector, "detector")], className="inline"
+        [caption, picker("detector", settings.detector, "detector")],
+        className="inline",
+        hidden=settings.is_preset,
     )
 
 
-def replay_controls(settings: Settings) -> html.Div:
+def speed_picker(value: float, picker_id: Any) -> dcc.Dropdown:
     speeds: Any = [{"label": f"{speed:,} rows/s", "value": speed} for speed in SPEEDS]
+    return dcc.Dropdown(speeds, value, id=picker_id, clearable=False, searchable=False)
+
+
+def replay_controls(settings: Settings) -> html.Div:
     return html.Div(
         [
             html.Button(
@@ -62,7 +68,7 @@ def replay_controls(settings: Settings) -> html.Div:
             html.Button([icon("pause"), "Pause"], id="pause", className="button"),
             icon_button("step", "Step one row", "step", ""),
             html.Label("Replay speed", htmlFor="speed", className="unseen"),
-            dcc.Dropdown(speeds, settings.speed, id="speed", clearable=False, searchable=False),
+            speed_picker(settings.speed, "speed"),
             html.Button("Whole table", id="stop", className="button quiet"),
         ],
         className="inline",

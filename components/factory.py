@@ -15,6 +15,7 @@ from oddsift.store.home import Home
 from . import (
     access,
     compare_page,
+    connect_page,
     controls,
     data_page,
     drawer,
@@ -32,12 +33,14 @@ from . import (
     settings_panel,
     sharing,
     shell,
+    stream_page,
 )
 
 _PAGES = {"": review_page, "compare": compare_page, "data": data_page}
 """The pages of a review, by the end of their address."""
 _CALLBACKS = (
     compare_page,
+    connect_page,
     controls,
     data_page,
     drawer,
@@ -50,6 +53,7 @@ _CALLBACKS = (
     selection,
     settings_panel,
     sharing,
+    stream_page,
 )
 _HERE = Path(__file__).parent
 _log = logging.getLogger(__name__)
@@ -103,16 +107,19 @@ def create_app(workspace: Workspace | None = None, *, login: bool) -> Dash:
         path = links.path_of(path or "")
         if path == "/":
             return home_page.layout(space)
+        if path == "/connect":
+            return connect_page.layout()
         match = re.fullmatch(r"/review/(\w+)/?(\w*)", path)
         try:
             if not match or match[2] not in _PAGES:
                 raise NotFoundError("There is no page at this address.")
             record = space.record(match[1])
-            body = _PAGES[match[2]].layout(record)
+            body = (stream_page if record.is_stream else _PAGES[match[2]]).layout(record)
             return review_shell.layout(record, match[2], body, sharing.layout(space, record.id))
         except NotFoundError as error:
             return shell.missing(str(error))
 
     for module in _CALLBACKS:
         module.register(app, space)
+    space.resume_streams()
     return app

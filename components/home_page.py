@@ -25,7 +25,7 @@ def _ago(moment: float) -> str:
     return "just now"
 
 
-def _past_review(summary: Summary, renaming: bool) -> html.Li:
+def _past_review(summary: Summary, renaming: bool, live: bool) -> html.Li:
     record = summary.record
     name: Any = html.A(record.name, href=link(f"/review/{record.id}"), className="name")
     if renaming:
@@ -37,6 +37,9 @@ def _past_review(summary: Summary, renaming: bool) -> html.Li:
             ],
             className="name",
         )
+    size = f"{record.row_count:,} × {record.column_count:,}"
+    if record.is_stream:
+        size = "Live stream" if live else "Stopped stream"
     buttons = [
         icon_button("pencil", f"Rename {record.name}", {"type": "rename", "review": record.id}),
         icon_button("bin", f"Delete {record.name}", {"type": "delete", "review": record.id}),
@@ -44,7 +47,7 @@ def _past_review(summary: Summary, renaming: bool) -> html.Li:
     return html.Li(
         [
             name,
-            html.Span(f"{record.row_count:,} × {record.column_count:,}", className="muted"),
+            html.Span(size, className="muted"),
             html.Span(count(summary.labels, "label"), className="muted"),
             html.Span(
                 count(summary.anomalies, "anomaly", "anomalies"),
@@ -58,7 +61,10 @@ def _past_review(summary: Summary, renaming: bool) -> html.Li:
 
 def _past_reviews(workspace: Workspace, renaming: str | None = None) -> Any:
     if summaries := workspace.summaries():
-        return html.Ul([_past_review(each, each.record.id == renaming) for each in summaries])
+        live = workspace.running_streams()
+        return html.Ul(
+            [_past_review(s, s.record.id == renaming, s.record.id in live) for s in summaries]
+        )
     return html.P(
         "None yet. Reviews are saved as you go, and wait for you here.", className="muted"
     )
@@ -106,6 +112,19 @@ def layout(workspace: Workspace) -> list[Any]:
         importing.problem(),
         html.Details(
             [html.Summary("Say how the file is written"), html.Div(again)], id="import-help"
+        ),
+        html.A(
+            [
+                icon("wave"),
+                html.Strong("Connect a stream"),
+                html.Span(
+                    "Watch a growing file, MQTT, HTTP or a replay, and get events as they happen.",
+                    className="muted",
+                ),
+            ],
+            href=link("/connect"),
+            id="connect-stream",
+            className="example",
         ),
         html.H2("Or try an example"),
         html.Div(examples, className="examples"),

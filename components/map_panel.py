@@ -55,7 +55,7 @@ def look_tools() -> list[Any]:
     return [menu([icon("palette"), "View"], [colour, *axes, hint], id="look"), lasso]
 
 
-def layout(settings: Settings, *overlays: Any) -> html.Section:
+def layout(settings: Settings, *overlays: Any, footer: list[Any] | None = None) -> html.Section:
     legend = [html.Li([html.I(className=f"key {kind}"), text]) for kind, text in _LEGEND.items()]
     heading = [
         html.H2("Map"),
@@ -74,7 +74,7 @@ def layout(settings: Settings, *overlays: Any) -> html.Section:
         html.Button("Reset zoom", id="reset-zoom", className="button"),
         *overlays,
     ]
-    footer = [
+    footer = footer or [
         controls.replay_controls(settings),
         html.Span(id="replay-position", className="muted clipped"),
         spacer(),
@@ -92,9 +92,11 @@ def layout(settings: Settings, *overlays: Any) -> html.Section:
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    @app.callback(Input("shown-model", "data"), Input("look", "id"), controls.REVIEW)
-    def offer_columns(model: str | None, _: str, review_id: str) -> None:
-        if model:
+    @app.callback(
+        Input("shown-model", "data"), Input("look", "id", allow_optional=True), controls.REVIEW
+    )
+    def offer_columns(model: str | None, look: str | None, review_id: str) -> None:
+        if model and look:
             columns = workspace.ask(review_id, "status")["columns"]
             options = [{"label": each["name"], "value": at} for at, each in enumerate(columns)]
             ours = [{"label": title, "value": value} for value, title in _COLOURS.items()]

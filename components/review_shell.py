@@ -27,7 +27,7 @@ _DOWNLOADS = {
 }
 
 
-def _export(record: Record) -> html.Div:
+def _export(record: Record) -> Any:
     def download(file: str, content: list[Any], **properties: Any) -> html.A:
         return html.A(content, href=link(f"/api/reviews/{record.id}/{file}"), **properties)
 
@@ -39,6 +39,8 @@ def _export(record: Record) -> html.Div:
         className="button primary",
         title=hint,
     )
+    if record.is_stream:
+        return main
     others = [
         download(file, [html.Strong(title), html.Small(text)], className="choice")
         for file, (title, text) in _DOWNLOADS.items()
@@ -55,6 +57,7 @@ def layout(record: Record, tab: str, body: Any, sharing: Any) -> list[Any]:
             **attributes(aria_current="page" if path == tab else "false"),
         )
         for path, title in TABS.items()
+        if not record.is_stream
     ]
     bar = top_bar(
         html.H1(record.name, title=record.name),

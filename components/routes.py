@@ -12,6 +12,8 @@ from oddsift.errors import InputError, NotFoundError, UnavailableError
 from oddsift.service.workspace import Workspace
 from oddsift.tables.limits import EXPORT_FORMATS, MAX_BYTES, check_size
 
+from . import stream_routes
+
 MAX_EVENTS = 1000
 _MAX_JSON = 8 << 20
 _log = logging.getLogger(__name__)
@@ -137,4 +139,5 @@ def register(server: Flask, workspace: Workspace) -> None:
         content = workspace.download(review_id, offer, **arguments)
         return send_file(content, as_attachment=True, download_name=name)
 
+    stream_routes.register(api, workspace)
     server.register_blueprint(api)

@@ -1,5 +1,6 @@
 """Expert settings, one click away. The form is generated from the catalog."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
@@ -10,6 +11,8 @@ from oddsift.detectors import Setting
 from oddsift.errors import InputError
 from oddsift.service.settings import BATCH, RECHECK, SEED, WINDOW, Settings
 from oddsift.service.workspace import Workspace
+from oddsift.streams.access import Allowed
+from oddsift.streams.choices import KEEP, SPAN
 
 from .controls import REVIEW, picker, poll
 from .shell import field, icon, menu
@@ -44,6 +47,36 @@ def _fields_of(kind: catalog.Kind, settings: Settings) -> list[Any]:
     return [_field(kind, setting, settings.options_of(kind)) for setting in entry.settings]
 
 
+def stream_texts(plan: dict[str, Any], field_id: Callable[[str], Any]) -> list[html.Label]:
+    hosts = ", ".join(Allowed.from_environment().webhooks)
+    texts = {
+        "label": ("Known-label column", "It only evaluates.", "automatic"),
+        "ignore": ("Columns to leave out", "With commas between them.", "none"),
+        "webhook": (
+            "Webhook",
+            f"Gets each new event. Allowed: {hosts}." if hosts else "Needs --allow-webhook.",
+            "https://…",
+        ),
+    }
+    return [
+        field(title, dcc.Input(plan.get(name, ""), id=field_id(name), placeholder=empty), hint)
+        for name, (title, hint, empty) in texts.items()
+    ]
+
+
+def grouped(states: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """The values of a form's fields, by the `group` and `name` in their ids."""
+    groups: dict[str, dict[str, Any]] = {}
+    for each in states:
+        groups.setdefault(each["id"]["group"], {})[each["id"]["name"]] = each.get("value")
+    return groups
+
+
+def _stream_fields(plan: dict[str, Any]) -> list[Any]:
+    texts = stream_texts(plan, lambda name: {"type": "setting", "group": "stream", "name": name})
+    return [html.H2("Stream"), *(_field("stream", each, plan) for each in (SPAN, KEEP)), *texts]
+
+
 def _form(settings: Settings) -> list[Any]:
     def choice(kind: catalog.Kind, title: str) -> html.Label:
         def obstacle(name: str) -> str | None:
@@ -55,16 +88,20 @@ def _form(settings: Settings) -> list[Any]:
         return field(title, picker(kind, getattr(settings, kind), field_id, obstacle))
 
     batches = catalog.entry("strategy", settings.strategy).family == "batch"
-    return [
+    detector = [
         html.H2(catalog.entry("detector", settings.detector).title),
         *_fields_of("detector", settings),
+    ]
+    return [
+        *(_stream_fields(settings.stream) if settings.stream else ()),
+        *(() if settings.is_preset else detector),
         html.H2("Learning"),
         choice("learner", "How answers teach"),
         *_fields_of("learner", settings),
         choice("strategy", "Which row is asked next"),
         *_fields_of("strategy", settings),
         *([_field("general", BATCH, asdict(settings))] if batches else []),
-        html.H2("Seed and replay"),
+        html.H2("Seed and window"),
         *(_field("general", setting, asdict(settings)) for setting in _GENERAL),
     ]
 
@@ -93,10 +130,10 @@ def register(app: Dash, workspace: Workspace) -> None:
         prevent_initial_call=True,
     )
     def apply(_: int, picked: list[str], __: list[Any], review_id: str) -> str:
-        groups: dict[str, dict[str, Any]] = {}
-        for each in ctx.states_list[1]:
-            groups.setdefault(each["id"]["group"], {})[each["id"]["name"]] = each.get("value")
+        groups = grouped(ctx.states_list[1])
         changes = groups.pop("general") | dict(zip(("learner", "strategy"), picked, strict=True))
+        if "stream" in groups:
+            changes["stream"] = groups.pop("stream")
         try:
             workspace.ask(review_id, "configure", changes=changes | {"options": groups})
         except InputError as error:

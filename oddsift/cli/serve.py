@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..errors import InputError
+from ..streams.access import allow
 from . import options
 
 if TYPE_CHECKING:
@@ -57,7 +58,21 @@ def _open_file(workspace: "Workspace", file: Path) -> str:
 @click.option("--port", type=click.IntRange(0, 65535), default=8050, show_default=True)
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 @click.option("--login", is_flag=True, help="Need a login on loopback too, as behind a proxy.")
-def serve(file: Path | None, host: str, port: int, no_browser: bool, login: bool) -> None:
+@click.option("--allow-folder", "folders", multiple=True, metavar="PATH",
+              type=click.Path(exists=True, file_okay=False, resolve_path=True),
+              help="Let the page follow files in this folder. May be repeated.")  # fmt: skip
+@click.option("--allow-broker", "brokers", multiple=True, metavar="URL",
+              help="Let the page subscribe at this MQTT broker. May be repeated.")  # fmt: skip
+@click.option("--allow-webhook", "webhooks", multiple=True, metavar="HOST[:PORT]",
+              help="Let the page announce events to this host. May be repeated.")  # fmt: skip
+def serve(
+    file: Path | None,
+    host: str,
+    port: int,
+    no_browser: bool,
+    login: bool,
+    **allowed: tuple[str, ...],
+) -> None:
     """Open the dashboard, on FILE if one is given."""
     from ..service.logs import start_logging
     from ..service.transport import transport_for
@@ -65,6 +80,7 @@ def serve(file: Path | None, host: str, port: int, no_browser: bool, login: bool
 
     login = login or not _is_loopback(host) or bool(os.environ.get("ODDSIFT_USER_HEADER"))
     start_logging("web", "info" if login else "warning")
+    allow(**allowed)
     # The worker's imports are the slowest, so it starts before ours.
     home = Home.from_environment()
     worker = transport_for(home)

@@ -94,6 +94,16 @@ class Monitor:
         self._learnt_at = self.tally.rows
         self._events, self._gauge = Events(columns.span), Gauge(review)
 
+    @property
+    def found(self) -> Schema | None:
+        """The columns as they were found, before the user's choices; None until that is known."""
+        return self.intake.found if self.intake else self._found
+
+    @property
+    def levels(self) -> np.ndarray:
+        """On arrival, of at least the rows in the window. NaN in the warm-up."""
+        return self._gauge.levels
+
     def resume(
         self, rows: pa.Table, levels: np.ndarray, found: Schema | None, latest: Event | None
     ) -> None:
@@ -141,6 +151,7 @@ class Monitor:
             if self._waiting and set(grid.column_names) != set(self._waiting[-1].column_names):
                 outcome.notes += self.tally.note([_changed_fields(self._waiting[-1], grid)])
             self._waiting.append(grid)
+            self._gauge.remember(np.full(count, np.nan, np.float32))
             self.tally.rows += count
             outcome.grids.append(grid)
             outcome.verdicts.append(unjudged(count))

@@ -37,9 +37,7 @@ class Projection:
         """`X` starts at the row `first`, and may grow to `window` rows."""
         X = self._wide_enough(X)
         self._centre, centred = self._centred(X)
-        self._basis = randomized_svd(centred, 2, n_iter=8, random_state=seed)[2].T
-        if self._basis.shape[1] < 2:
-            self._basis = np.eye(X.shape[1], 2)
+        self._basis = self._main_directions(centred, seed)
         self._extent = self._measure(centred, X)
         self._rows = range(first, first + len(X))
         self._place(X)
@@ -58,7 +56,10 @@ class Projection:
         X = self._wide_enough(X)
         centre, centred = self._centred(X)
         shared = max(self._rows.stop - rows.start, 0)
-        if rescaled:
+        if rescaled and shared < 2:
+            self._centre, self._basis = centre, self._main_directions(centred, 0)
+            self._extent = self._measure(centred, X)
+        elif rescaled:
             # Find the directions that best redraw the rows which are on screen already.
             pull = (X[:shared].clip(-_CLIP, _CLIP) - centre).T @ self.points[
                 len(self.points) - shared :
@@ -75,6 +76,11 @@ class Projection:
         self._place(X)
         self._kmeans.partial_fit(self.points[min(shared, len(X) - 1) :])
         self._colour()
+
+    @staticmethod
+    def _main_directions(centred: np.ndarray, seed: int) -> np.ndarray:
+        basis = randomized_svd(centred, 2, n_iter=8, random_state=seed)[2].T
+        return basis if basis.shape[1] == 2 else np.eye(centred.shape[1], 2)
 
     @staticmethod
     def _wide_enough(X: np.ndarray) -> np.ndarray:

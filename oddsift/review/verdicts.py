@@ -69,7 +69,11 @@ class Gauge:
     def remember(self, levels: np.ndarray) -> None:
         self._levels.append(levels)
         if len(self._levels) > 64:
-            self._levels = [np.concatenate(self._levels)[-(self._review.window or 0) :]]
+            self._levels = [self.levels[-(self._review.window or 0) :]]
+
+    @property
+    def levels(self) -> np.ndarray:
+        return np.concatenate(self._levels)
 
     def judge(self, rows: Table) -> Judged:
         """Ingest `rows`, without learning them."""
@@ -88,7 +92,7 @@ class Gauge:
 
     def _calibrate(self) -> None:
         scores, self._explainer = self._review.ranking.scores, self._review.explainer
-        glaring = np.concatenate(self._levels)[-len(scores) :] > _GLARING
+        glaring = self.levels[-len(scores) :] > _GLARING
         repeats = np.flatnonzero(glaring[1:] & glaring[:-1]) + 1 + len(scores) - len(glaring)
         counted = np.delete(scores, repeats) if 2 * len(repeats) < len(scores) else scores
         self._ordered = np.sort(scores)

@@ -35,15 +35,27 @@ class Analysis:
     version: int = field(default_factory=lambda: next(_versions))
     """Changes whenever the points on the map do."""
 
+    def __post_init__(self) -> None:
+        self._drawn = self._state()
+
+    def _state(self) -> tuple[range, object]:
+        return self.review.rows, self.review.model and self.review.model.preparation
+
+    @property
+    def is_behind(self) -> bool:
+        return self._drawn != self._state()
+
     def advance(self, chunk: Table) -> None:
-        before = self.review.model
         self.review.ingest(chunk)
-        after = self.review.model
-        assert before
-        assert after
-        rescaled = after.preparation is not before.preparation
-        self.projection.follow(self.review.held.X, self.review.rows, rescaled=rescaled)
-        self.version = next(_versions)
+        self.follow()
+
+    def follow(self) -> None:
+        """Move the map to the rows that the review holds now."""
+        if self.is_behind:
+            (_, before), self._drawn = self._drawn, self._state()
+            rows, preparation = self._drawn
+            self.projection.follow(self.review.held.X, rows, rescaled=preparation is not before)
+            self.version = next(_versions)
 
 
 class Scene(NamedTuple):

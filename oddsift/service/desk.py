@@ -22,6 +22,9 @@ from ..streams.examples import EXAMPLES
 from . import memory
 from .analysis import rehearse
 from .jobs import Job
+from .live.creating import create_stream
+from .live.offers import STREAM_OFFERS
+from .live.session import StreamSession
 from .offers import OFFERS
 from .session import Session, Stores
 from .settings import Settings
@@ -66,7 +69,7 @@ class Desk:
 
     def dispatch(self, method: str, arguments: dict[str, Any]) -> Any:
         offered: Any = (self.ask, self.start_import, self.start_example, self.abandon, self.delete)
-        offered += (self.download, self.ping)
+        offered += (self.download, self.ping, self.start_stream)
         return {each.__name__: each for each in offered}[method](**arguments)
 
     def start(self) -> None:
@@ -80,15 +83,18 @@ class Desk:
         pass
 
     def ask(self, review_id: str, method: str, arguments: dict[str, Any], author: str) -> Any:
-        if method not in OFFERS:
-            raise InputError(f"A review cannot {method!r}.")
         with self._lock:
             if review_id not in self._sessions:
                 self._check_custody(review_id)
-                self._add(Session(self._stores, self._stores.reviews.get(review_id)))
+                record = self._stores.reviews.get(review_id)
+                kind = StreamSession if record.is_stream else Session
+                self._add(kind(self._stores, record))
             self._used[review_id] = time.monotonic()
             session = self._sessions[review_id]
-        return OFFERS[method](session, **_signed(OFFERS[method], arguments, author))
+        live = isinstance(session, StreamSession)
+        if not (offer := (STREAM_OFFERS if live else OFFERS).get(method)):
+            raise InputError(f"A {'stream' if live else 'review'} cannot {method!r}.")
+        return offer(session, **_signed(offer, arguments, author))
 
     def download(self, review_id: str, method: str, arguments: dict[str, Any], author: str) -> str:
         """Attach to the review the file that an offer writes to `path`, and return its id."""
@@ -115,6 +121,10 @@ class Desk:
         example = EXAMPLES[name]
         self._stores.home.receive(io.BytesIO(example.csv()), review_id)
         self.start_import(review_id, example.file_name, {})
+
+    def start_stream(self, review_id: str, name: str, changes: dict[str, Any]) -> None:
+        create_stream(self._stores, review_id, name, changes)
+        self.ask(review_id, "wake", {}, "")
 
     def abandon(self, review_id: str) -> None:
         """Drop an upload, unless it has become a review."""

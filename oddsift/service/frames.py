@@ -82,14 +82,19 @@ def _guides(drawing: Drawing, selection: Selection | None) -> dict[str, Any]:
 
 
 def pack(
-    view: Analysis, drawing: Drawing, selection: Selection | None, known: str, extra: dict[str, Any]
+    view: Analysis,
+    drawing: Drawing,
+    selection: Selection | None,
+    known: str,
+    extra: dict[str, Any],
+    rings: np.ndarray | None = None,
 ) -> bytes:
-    """`known` is the stamp of the points that the page has."""
+    """`known` is the stamp of the page's points. `rings` overrules which positions are circled."""
     review, projection, look = view.review, view.projection, drawing.look
     held, history = review.rows, review.history
     chosen = selection.chosen[held.start : held.stop] if selection else None
-    flagged = int(review.flagged().sum())
-    rings = review.ranking.top(min(flagged, MAX_RINGS))
+    flagged = int(review.flagged().sum()) if rings is None else len(rings)
+    rings = review.ranking.top(min(flagged, MAX_RINGS)) if rings is None else rings
     rows, signs = history.rows[history.latest], history.signs[history.latest]
     shown = (rows >= held.start) & (rows < held.stop)
     marks = np.concatenate([rings, rows[shown] - held.start])
@@ -132,17 +137,16 @@ def frame(
     with session.changed:
         session.changed.wait_for(is_due, PATIENCE)
         with session.current() as scene:
-            player, settings, held = session.player, session.settings, scene.view.review.rows
+            player, settings = session.player, session.settings
             wanted = Look.parse({} if look is None else look, len(scene.table.names))
             drawing = Drawing(scene, wanted, session.facet(Scales))
-            here = np.array([row - held.start] if row is not None and row in held else [], int)
             extra = {
                 # The card on screen is swapped when this changes, so a mere restart must keep it.
                 "view": str((settings.model, settings.strategy, player and scene.view.id)),
                 "replay": player and player.describe(),
                 "total": len(scene.table),
                 "clean": scene.view.review.basis is not None,
-                "current": {"row": row, "place": drawing.places(here).ravel().tolist()},
+                "current": drawing.where(row),
             }
             selection = session.facet(Selections).get(wanted.selection)
             return pack(scene.view, drawing, selection, stamp, extra)

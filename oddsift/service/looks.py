@@ -79,6 +79,12 @@ class Drawing:
         places = [axis.place(table.column(axis.name), ids, salt) for axis, salt in sides]
         return np.column_stack(places).astype(np.float32)
 
+    def where(self, row: int | None) -> dict[str, Any]:
+        """A row and its place, which is empty unless the view holds it."""
+        held = self._review.rows
+        here = np.array([row - held.start] if row is not None and row in held else [], int)
+        return {"row": row, "place": self.places(here).ravel().tolist()}
+
     @cached_property
     def colours(self) -> tuple[np.ndarray, list[tuple[int, str]]]:
         """Each row's colour, and a legend of colours with their meanings."""

@@ -147,7 +147,7 @@ class Session:
         with self.changed:
             building = self._building if self.job.running else None
             self._wanted = (self._wanted if building else self.settings).changed(changes)
-            if self._whole and self._wanted.model == self.settings.model:
+            if self._has_models and self._wanted.model == self.settings.model:
                 if building:
                     self.job.cancel()
                 self._commit(self._wanted)
@@ -175,6 +175,10 @@ class Session:
                 self._wanted, play = self.settings, action == "play"
                 self._start("Starting the replay", lambda: self._begin_replay(scene.table, play))
         return self.status(wait=True)
+
+    @property
+    def _has_models(self) -> bool:
+        return self.ready
 
     def _start(self, title: str, work: Callable[[], None], goal: Settings | None = None) -> None:
         self._building = goal
@@ -253,13 +257,16 @@ class Session:
             self.player.pause()
         self.player = None
 
+    def _save(self, settings: Settings) -> None:
+        if settings != self.settings:
+            self.stores.reviews.update(self.id, settings=asdict(settings))
+        self.settings = settings
+
     def _commit(self, settings: Settings) -> None:
         old = self.settings
-        if settings != old:
-            self.stores.reviews.update(self.id, settings=asdict(settings))
+        self._save(settings)
         if (settings.window, settings.recheck_every) != (old.window, old.recheck_every):
             self._stop_replay()
-        self.settings = settings
         with self.current() as scene:
             for analysis in (scene.whole, scene.view):
                 analysis.review.budget = settings.budget

@@ -7,12 +7,15 @@ from oddsift.detectors import Setting
 
 from .. import catalog
 from ..errors import InputError
+from .live.plan import Plan
 
 MAX_FIELDS = 200
 """The most columns that a card or the ranked table shows."""
 BUDGET = Setting("budget", "Share of rows to flag", "float", catalog.DEFAULT_BUDGET, "", 1e-7, 0.5)
 SEED = Setting("seed", "Seed", "int", 0, "The same seed gives the same ranking.", 0, 2**31 - 1)
-WINDOW = Setting("window", "Window", "int", 300, "Rows that a replay holds at once.", 10, 100_000)
+WINDOW = Setting(
+    "window", "Window", "int", 300, "The latest rows, which count as normal.", 10, 100_000
+)
 RECHECK = Setting(
     "recheck_every", "Recount clusters every", "int", 200, "Rows between counts.", 10, 1_000_000
 )
@@ -43,6 +46,13 @@ class Settings:
     """The `id` and `name` of an attached table or saved review to judge the rows by."""
     saved: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Parameters from a saved review, under `kind/name`. Some of them no form offers."""
+    stream: dict[str, Any] | None = None
+    """For a live stream, its `Plan`."""
+
+    @property
+    def is_preset(self) -> bool:
+        """Whether a stream runs the published preset, in place of `detector`."""
+        return bool(self.stream and self.stream["published"])
 
     def options_of(self, kind: catalog.Kind) -> dict[str, Any]:
         return self.options.get(f"{kind}/{getattr(self, kind)}", {})
@@ -65,6 +75,10 @@ class Settings:
                     merged = replace(merged, **{part: getattr(Settings, part)})
         if reason := catalog.obstacle(merged.detector, merged.learner, merged.strategy):
             raise InputError(reason)
+        if "stream" in changes:
+            if self.stream is None:
+                raise InputError("This review is not a stream.")
+            merged = replace(merged, stream=asdict(Plan(**self.stream).changed(changes["stream"])))
         options = dict(self.options)
         for kind in catalog.CATALOG:
             name = catalog.entry(kind, getattr(merged, kind)).name
@@ -78,4 +92,7 @@ class Settings:
         """Everything that the whole table's scores depend on."""
         kinds: tuple[catalog.Kind, ...] = ("detector", "learner")
         data = [self.seed, self.roles, self.anomaly, self.clean, self.saved]
+        if self.stream is not None:
+            plan = Plan(**self.stream)
+            data += [self.window, self.recheck_every, plan.span, plan.roles]
         return [*data, *([getattr(self, kind), self.options_of(kind)] for kind in kinds)]

@@ -9,6 +9,7 @@ from ..store.accounts import Accounts
 from ..store.home import Home, check_id, new_id
 from ..store.owners import EVERYONE, OPERATOR, Access, Owners
 from ..store.reviews import Record, Reviews, Summary
+from .live.keeper import keep_running
 from .settings import Settings
 from .transport import Transport, transport_for
 
@@ -124,6 +125,23 @@ class Workspace:
     def start_example(self, name: str) -> str:
         self.worker.call("start_example", review_id=(review_id := self._claim()), name=name)
         return review_id
+
+    def start_stream(self, name: str, changes: dict[str, Any], upload_id: str | None = None) -> str:
+        """Start a stream with these settings; a replay plays an upload. Returns its review's id."""
+        self._check_owner(review_id := upload_id or self._claim(), "replay")
+        name = _printable(name)[-MAX_NAME:]
+        self.worker.call("start_stream", review_id=review_id, name=name, changes=changes)
+        return review_id
+
+    def running_streams(self) -> set[str]:
+        return {
+            each
+            for each in self._reviews.running_streams()
+            if self._owners.of(each).admits(self.user())
+        }
+
+    def resume_streams(self) -> None:
+        keep_running(self._reviews, self.worker)
 
     def ask(self, review_id: str, method: str, /, **arguments: Any) -> Any:
         """Call one of `offers.OFFERS` on the review's session in the worker.

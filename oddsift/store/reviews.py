@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from ..errors import NotFoundError
 from ..labels import Label
 from .log import standing
-from .schema import actions, answers, reviews, writing
+from .schema import actions, answers, reviews, streams, writing
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,10 @@ class Record:
     column_count: int
     settings: dict[str, Any]
     created: float
+
+    @property
+    def is_stream(self) -> bool:
+        return bool(self.settings.get("stream"))
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,10 @@ class Reviews:
     def ids(self) -> set[str]:
         with self._engine.connect() as connection:
             return set(connection.scalars(sa.select(reviews.c.id)))
+
+    def running_streams(self) -> set[str]:
+        with self._engine.connect() as connection:
+            return set(connection.scalars(sa.select(streams.c.review_id).where(streams.c.running)))
 
     def add(self, record: Record) -> None:
         with writing(self._engine) as connection:

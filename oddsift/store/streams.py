@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from ..errors import NotFoundError
 from ..streams.events import Event
 from .log import standing
+from .reviews import Record
 from .schema import actions, answers, reviews, stream_chunks, stream_events, streams, writing
 
 _chunks, _events = stream_chunks.c, stream_events.c
@@ -51,18 +52,13 @@ class Chunk:
         return range(self.first, self.first + len(self.verdicts))
 
 
-def running_streams(engine: sa.Engine) -> list[str]:
-    with engine.connect() as connection:
-        return list(connection.scalars(sa.select(streams.c.review_id).where(streams.c.running)))
-
-
 class StreamStore:
     def __init__(self, engine: sa.Engine, review_id: str) -> None:
         self._engine, self._id = engine, review_id
         self._stream = streams.c.review_id == review_id
         self._chunks, self._events = _chunks.review_id == review_id, _events.review_id == review_id
 
-    def create(self, record: Any) -> None:
+    def create(self, record: Record) -> None:
         """Store the review's `record` and its stream, which is running."""
         with writing(self._engine) as connection:
             connection.execute(reviews.insert().values(vars(record)))
@@ -142,7 +138,7 @@ class StreamStore:
         before = _chunks.first_row <= row
         return sa.select(sa.func.max(_chunks.first_row)).where(self._chunks, before)
 
-    def _rows(self, query: sa.Select[Any] | Any) -> list[Any]:
+    def _rows(self, query: Any) -> list[Any]:
         with self._engine.connect() as connection:
             return list(connection.execute(query))
 
@@ -169,7 +165,8 @@ class StreamStore:
         return sa.select(answers.c.row_id).join(actions).where(actions.c.review_id == self._id)
 
     def _open(self) -> sa.ColumnElement[bool]:
-        return _events.first_row.not_in(self._answered().where(standing))
+        answered = self._answered().where(standing)
+        return _events.first_row.not_in(answered) & _events.peak_row.not_in(answered)
 
     def _find(self, order: Any, count: int | None, *conditions: Any) -> list[Event]:
         query = sa.select(*_EVENT).where(self._events, *conditions).order_by(order).limit(count)
@@ -178,6 +175,9 @@ class StreamStore:
     def oddest_open(self, count: int) -> list[Event]:
         """Events without an answer."""
         return self._find(_events.level.desc(), count, self._open())
+
+    def answered_events(self) -> list[Event]:
+        return self._find(_events.first_row, None, ~self._open())
 
     def count_open(self) -> int:
         return self._rows(sa.select(sa.func.count()).where(self._events, self._open()))[0][0]

@@ -106,6 +106,20 @@ class Allowed:
         raise _refusal("Webhooks to that host and port", "webhook")
 
 
+def allow(
+    folders: tuple[str, ...] = (), brokers: tuple[str, ...] = (), webhooks: tuple[str, ...] = ()
+) -> None:
+    """Add to the environment, which is how a worker that is started later learns of them."""
+    for name, separator, more in (
+        (FOLDERS, os.pathsep, folders),
+        (BROKERS, ",", brokers),
+        (WEBHOOKS, ",", webhooks),
+    ):
+        if more:
+            os.environ[name] = separator.join([os.environ.get(name, ""), *more])
+    Allowed.from_environment()  # A mistake shows at once.
+
+
 def _refusal(subject: str, option: str) -> InputError:
     return InputError(
         f"{subject} are not allowed. Whoever starts oddsift can allow them with --allow-{option}."

@@ -10,6 +10,7 @@ DEFAULT_WINDOW = 2048
 ROLLING_SPAN = 12
 
 SHARE = Setting("share", "Share of injected anomalies", "float", 0.0, "Such as 0.01.", 0, 0.5)
+KIND = Setting("kinds", "Kind of anomaly", "choice", "all", choices=("all", *KINDS))
 DRIFT = Setting("drift", "Injected drift", "choice", "none", "Every 5,000 rows.", choices=DRIFTS)
 SPAN = Setting(
     "span",

@@ -1,9 +1,12 @@
 """Alerts that follow one another, as one event."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+
+from ..labels import Label
 
 MOST_EXAMPLES = 8
 _LONGEST_LULL = 50
@@ -37,6 +40,10 @@ class Event:
                 self.examples = self.examples[::2]
             self.examples.append(row)
         self.last, self.alerts = row, self.alerts + 1
+
+    def label(self, labels: Mapping[int, Label]) -> Label | None:
+        """An answer outlasts a new peak, as it is given to the first row too."""
+        return labels.get(self.peak) or labels.get(self.first)
 
     def announcement(self) -> dict[str, Any]:
         names = ("first", "last", "peak", "alerts", "level", "reason", "at")

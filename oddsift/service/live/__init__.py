@@ -1,0 +1,1 @@
+"""Reviews that are live streams. Only `plan` and `keeper` are light enough for the web process."""
