@@ -12,6 +12,7 @@ from .lof import LocalOutlierFactor
 # Rows x fitted rows that max_samples='auto' allows each member.
 _PAIRS = 10**9
 _FEWEST_SAMPLES = 1000
+_FEWEST_NEIGHBORS = 8
 _SCORED_AT_ONCE = 65_536
 
 
@@ -68,7 +69,11 @@ class FeatureBagging(Detector):
         scores = np.empty((size, count))
 
         def fit_member(at: int, _: int) -> None:
-            member = self.estimators_[at].fit(sample.take(self.estimators_features_[at], axis=1))
+            member = self.estimators_[at]
+            if (k := member.get_params().get("n_neighbors") or 0) > _FEWEST_NEIGHBORS:
+                # In a thinner sample, fewer neighbours span the same region, and are found sooner.
+                member.set_params(n_neighbors=max(_FEWEST_NEIGHBORS, k * size // len(X)))
+            member.fit(sample.take(self.estimators_features_[at], axis=1))
             scores[:, at] = member.training_scores_
 
         in_blocks(fit_member, count, 1)

@@ -1,6 +1,7 @@
 """Ensembles whose members each sort rows into at most 256 cells, and give each cell a score."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 from numba import njit
@@ -50,7 +51,7 @@ def count_cells(cells: Indices, slots: int) -> Indices:
 
 
 class CellEnsemble(WindowedEnsemble):
-    """A row's oddness is the mean score of its cells.
+    """A row's oddness is the mean score of its cells. In `training_scores_` no row counts itself.
 
     Attributes:
         cell_scores_: (members, cells) minus the log of the density in each cell.
@@ -71,14 +72,30 @@ class CellEnsemble(WindowedEnsemble):
         in_blocks(lambda a, b: self._place(X[a:b], cells[a:b]), len(X))
         return cells
 
-    def _mean(self, cells: Cells) -> Scores:
-        return sum_over_trees(cells, self.cell_scores_) / cells.shape[1]
-
-    def _score(self, X: Rows) -> Scores:
-        scores = np.empty(len(X))
+    def _means(self, X: Rows, *tables: Rows) -> Rows:
+        """For each table, the mean of its entries at each row's cells."""
+        sums = np.empty((len(tables), len(X)))
 
         def work(start: int, stop: int) -> None:
-            scores[start:stop] = self._mean(self._cells(X[start:stop]))
+            cells = self._cells(X[start:stop])
+            for table, out in zip(tables, sums, strict=True):
+                _sum_over_trees(cells, table, out[start:stop])
 
         in_blocks(work, len(X))
+        return sums / len(tables[0])
+
+    def _score(self, X: Rows) -> Scores:
+        return self._means(X, self.cell_scores_)[0]
+
+    def _adopt(self, X: Rows, cell_scores: Callable[[int], Rows]) -> Scores:
+        """Score the counted rows. `cell_scores(k)` scores the cells as if each had k rows fewer."""
+        self.cell_scores_ = cell_scores(0)
+        scores, self._left_out = self._means(X, self.cell_scores_, cell_scores(1))
         return scores
+
+    def _as_if_new(self, X: Rows, scores: Scores) -> Scores:
+        return self._left_out
+
+    def _set_threshold(self, scores: Scores) -> None:
+        super()._set_threshold(scores)
+        self.training_scores_ = self._left_out

@@ -178,15 +178,18 @@ class LODA(CellEnsemble):
                 _choose_bins(fine[a:b], n, self.n_bins_[a:b])
 
         in_blocks(tally, count, max(25, 100_000 // n))
-        counts = np.full((count, 256), EMPTY)
-        counts[:, _MOST_BINS:] /= 4.0 ** np.arange(_OUTSIDE)
+        counts, least = np.zeros((count, 256)), np.full(256, EMPTY)
+        least[_MOST_BINS:] = 0
         for size in np.unique(self.n_bins_):
             alike = self.n_bins_ == size
-            counts[alike, :size] = fine[alike].reshape(alike.sum(), size, -1).sum(2).clip(EMPTY)
+            counts[alike, :size] = fine[alike].reshape(alike.sum(), size, -1).sum(axis=2)
+        thinner_end = np.minimum(counts[:, 0], counts[np.arange(count), self.n_bins_ - 1])
+        counts[:, _MOST_BINS:] = np.outer(thinner_end.clip(1), EMPTY / 4.0 ** np.arange(_OUTSIDE))
         spans = self.ranges_[1] - self.ranges_[0]
-        widths = np.where(spans > 1e-12, spans, 1) / self.n_bins_
-        self.cell_scores_ = -np.log((counts / (n * widths[:, None])).clip(_FLOOR))
-        return self._score(held)
+        areas = (n * np.where(spans > 1e-12, spans, 1) / self.n_bins_)[:, None]
+        return self._adopt(
+            held, lambda fewer: -np.log(((counts - fewer).clip(least) / areas).clip(_FLOOR))
+        )
 
     def _place(self, X: Rows, cells: Cells) -> None:
         nowhere = np.empty((0, 0), np.int64)

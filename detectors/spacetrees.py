@@ -94,18 +94,21 @@ class SpaceForest(CellEnsemble):
             self._log_volumes[:, 2 * nodes + 1] = self._log_volumes[:, nodes] + np.log1p(-share)
 
     def _count(self, X: Rows) -> Scores:
-        cells = self._cells(X)
-        slots = level = self.trees_.cuts.shape[1]
-        counts = self.trees_.counts[:] = count_cells(cells, slots)
-        scores = np.empty(counts.shape)
+        self.trees_.counts[:] = count_cells(self._cells(X), self.trees_.cuts.shape[1])
+        return self._adopt(X, self._leaf_scores)
+
+    def _leaf_scores(self, fewer: int) -> Rows:
+        counts = self.trees_.counts
+        scores, total = np.empty(counts.shape), counts[0].sum()
+        slots = level = counts.shape[1]
         while level > 1:
-            here = self._log_volumes[:, level : 2 * level] - np.log(counts.clip(EMPTY) / len(X))
-            ends = (counts <= _SPARSE_SHARE * len(X)) | (level == slots)
+            shares = (counts - fewer).clip(EMPTY) / total
+            here = self._log_volumes[:, level : 2 * level] - np.log(shares)
+            ends = (counts - fewer <= _SPARSE_SHARE * total) | (level == slots)
             beneath = scores.reshape(len(scores), level, -1)
             np.copyto(beneath, here[..., None], where=ends[..., None])
             counts, level = counts[:, ::2] + counts[:, 1::2], level // 2
-        self.cell_scores_ = scores
-        return self._mean(cells)
+        return scores
 
     def _place(self, X: Rows, cells: Cells) -> None:
         walk(X, self.trees_.columns, self.trees_.cuts, self.cell_scores_, np.empty(0), cells)

@@ -13,10 +13,12 @@ from scipy.sparse import csr_array
 
 from oddsift.detectors import IsolationForest, SpaceForest, row_keys
 
+from ..errors import InputError
+
 Forest = IsolationForest | SpaceForest
 
 LEAVES_PER_TARGET = 5
-MOST_TARGETS = 2000
+MOST_TARGETS = 500
 LEAST_PRECISION = 0.4
 # The solver keeps its best cover so far after this many branches; a clock would not be repeatable.
 _MOST_BRANCHES = 200
@@ -99,7 +101,7 @@ def candidates(forest: Forest, targets: np.ndarray, weights: np.ndarray | None =
     Relevance is a leaf's entry in AAD's z, times its entry in `weights`, (trees, slots).
     """
     if len(targets) > MOST_TARGETS:
-        raise ValueError(f"At most {MOST_TARGETS:,} rows can be described, not {len(targets):,}.")
+        raise InputError(f"At most {MOST_TARGETS:,} rows can be described, not {len(targets):,}.")
     if isinstance(forest, IsolationForest):
         leaves, relevance = forest.leaves(targets), -forest.leaf_depths_.astype(float)
     else:

@@ -8,12 +8,14 @@ from oddsift.detectors import IsolationForest
 
 from ..errors import InputError
 from ..learners.aad import Weights
-from ..learners.descriptions import MOST_TARGETS, Forest, describe, inside_each
+from ..learners.descriptions import Forest, describe, inside_each
 from ..learners.members import Nodes
 from .base import Pool, Strategy
 
 _SAMPLE = 5000
 _ROUND = 3
+# The cover takes seconds beyond this; a larger batch is filled up by score.
+_MOST_DESCRIBED = 100
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Diverse(_AmongTop):
         earlier = pool.closed[len(pool.closed) // _ROUND * _ROUND :] if count == 1 else top[:0]
         if len(top) <= 1 or count + len(earlier) <= 1:
             return top[:count]
-        described, rest = np.split(top, [MOST_TARGETS - _ROUND])
+        described, rest = np.split(top, [_MOST_DESCRIBED])
         X, rows = pool.ground.X[pool.ground.sample(_SAMPLE)], pool.X[np.append(described, earlier)]
         forest, weights = _forest(pool, X)
         inside = inside_each(describe(forest, X, rows, weights), rows)

@@ -86,9 +86,7 @@ def test_a_far_row_ranks_first(make, far):
 
 @pytest.mark.parametrize("name", DETECTORS)
 @pytest.mark.parametrize("shape", [(6, 2), (20, 600)])
-def test_a_far_row_ranks_first_among_few(name, shape, request):
-    if name == "rsforest" and shape[1] > shape[0]:
-        request.applymarker(pytest.mark.xfail(reason="ranks it last with more columns than rows"))
+def test_a_far_row_ranks_first_among_few(name, shape):
     X = noise(*shape)
     X[3] += 30
     assert DETECTORS[name](random_state=0).fit(X).training_scores_.argmax() == 3

@@ -47,7 +47,7 @@ def test_loda_scores_are_those_of_numpys_histograms(bins):
     for values, size in zip(projected(model, X), model.n_bins_, strict=True):
         density, edges = np.histogram(values, size, density=True)
         densities.append(density[np.digitize(values, edges[1:-1])])
-    np.testing.assert_allclose(model.training_scores_, -np.log(densities).mean(axis=0))
+    np.testing.assert_allclose(model.oddness(X), -np.log(densities).mean(axis=0))
 
 
 def test_loda_bins_maximise_the_penalised_likelihood():
@@ -79,7 +79,18 @@ def test_space_trees_score_volume_over_mass(make):
                 box[right, column], node = cut, 2 * node + right
                 inside &= (X[:, column] > cut) == right
             scores.append(np.log(np.prod((box[0] - box[1]) / reach / 2) / inside.mean()))
-        assert model.training_scores_[row] == pytest.approx(np.mean(scores), abs=1e-3)
+        assert model.oddness(X[[row]])[0] == pytest.approx(np.mean(scores), abs=1e-3)
+
+
+# The counted rows also set the ends of LODA's histograms, which still flatters a few hundred.
+@pytest.mark.parametrize(("make", "rows"), [(LODA, 2000), (HalfSpaceTrees, 300), (RSForest, 300)])
+def test_new_rows_pass_a_cut_off_as_often_as_the_counted_ones(make, rows):
+    rates = []
+    for seed in range(8):
+        model = make(random_state=seed).fit(noise(rows, seed=seed))
+        cut_off = np.quantile(model.training_scores_, 0.95)
+        rates.append(np.mean(model.oddness(noise(2000, seed=99)) > cut_off))
+    assert np.mean(rates) == pytest.approx(0.05, abs=0.015)
 
 
 def test_bagging_is_the_mean_of_scikit_learns_lof_on_subsets():

@@ -88,7 +88,7 @@ def test_forest_vectors_hold_one_leaf_or_one_path_per_tree(payments):
 @pytest.mark.parametrize("name", list(ENSEMBLES)[2:])
 def test_uniform_weights_give_the_detectors_own_ranking(name, payments):
     review = opened(name, payments)
-    assert spearmanr(dense(review).sum(axis=1), review.scores())[0] == pytest.approx(1)
+    assert spearmanr(dense(review).sum(axis=1), review.scores())[0] > 0.999
 
 
 @each_ensemble
