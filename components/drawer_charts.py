@@ -1,33 +1,19 @@
 """The drawer's charts: scores over time, and what the learner works with."""
 
 from datetime import UTC, datetime
-from html import escape
 from itertools import pairwise
 from typing import Any
 
 from dash import dcc, html
 
+from . import charts
 from .map_panel import PLOTLY_CONFIG
 from .shell import nothing
 
 
-def _graph(graph_id: str, traces: list[dict[str, Any]], **layout: Any) -> dcc.Graph:
-    """Traces take their colours from CSS, by their order; see assets/drawer.css."""
-    clear = "rgba(0,0,0,0)"
-    layout = {
-        "margin": {"l": 48, "r": 12, "t": 6, "b": 38},
-        "paper_bgcolor": clear,
-        "plot_bgcolor": clear,
-        "showlegend": False,
-        "font": {"size": 11},
-        "uirevision": graph_id,
-    } | layout
-    figure = {"data": traces, "layout": layout}
+def _graph(graph_id: str, traces: list[charts.Json], **layout: Any) -> dcc.Graph:
+    figure = charts.figure(traces, **layout)
     return dcc.Graph(id=graph_id, figure=figure, config=PLOTLY_CONFIG, responsive=True)
-
-
-def _axis(title: str, **more: Any) -> dict[str, Any]:
-    return {"title": {"text": escape(title), "standoff": 6}, "zeroline": False} | more
 
 
 def timeline(found: dict[str, Any]) -> dcc.Graph:
@@ -44,7 +30,7 @@ def timeline(found: dict[str, Any]) -> dcc.Graph:
             "uid": name,
             "mode": mode,
             "marker": marker,
-            "line": {"width": 1},
+            "line": {"width": 1, "color": charts.NORMAL},
             "unselected": {"marker": {"opacity": 1}},
         }
 
@@ -55,15 +41,14 @@ def timeline(found: dict[str, Any]) -> dcc.Graph:
         "timeline",
         [
             trace("all", "lines"),
-            trace("selected", "markers", size=5),
-            trace("anomalies", "markers", size=9, symbol="diamond"),
+            trace("selected", "markers", size=5, color=charts.colour(0)),
+            trace("anomalies", "markers", size=9, symbol="diamond", color=charts.ANOMALY),
         ],
-        xaxis=_axis(title, type="date" if found["dated"] else "linear"),
-        yaxis=_axis("Highest score", fixedrange=True),
-        shapes=[cut_off | {"line": {"dash": "dot", "width": 1}}],
+        xaxis=charts.axis(title, type="date" if found["dated"] else "linear"),
+        yaxis=charts.axis("Highest score", fixedrange=True),
+        shapes=[cut_off | {"line": {"dash": "dot", "width": 1, "color": charts.ANOMALY}}],
         dragmode="select",
         selectdirection="h",
-        hovermode="closest",
     )
 
 
@@ -78,15 +63,17 @@ def span_of(ends: list[Any]) -> list[float]:
 def _angles(angles: dict[str, Any]) -> html.Div:
     edges, classes = angles["edges"], angles["answers"]
     middles = [(low + high) / 2 for low, high in pairwise(edges)]
+    colours = {"unlabelled": charts.NEUTRAL, "normal": charts.NORMAL, "anomaly": charts.ANOMALY}
     traces = [
         {
             "type": "bar",
             "x": middles,
             "y": [count / max(*classes[name]["counts"], 1) for count in classes[name]["counts"]],
+            "marker": {"color": colour, "opacity": 0.75},
             "customdata": classes[name]["counts"],
             "hovertemplate": f"%{{customdata:,}} {name}<extra></extra>",
         }
-        for name in ("unlabelled", "normal", "anomaly")
+        for name, colour in colours.items()
     ]
     odd, usual = classes["anomaly"]["mean"], classes["unlabelled"]["mean"]
     if odd is None or usual is None:
@@ -99,11 +86,10 @@ def _angles(angles: dict[str, Any]) -> html.Div:
         "angles",
         traces,
         barmode="overlay",
-        xaxis=_axis("Angle between a row’s member scores and equal weights, degrees"),
+        xaxis=charts.axis("Angle between a row’s member scores and equal weights, degrees"),
         yaxis={"visible": False},
-        margin={"l": 8, "r": 8, "t": 4, "b": 38},
     )
-    return html.Div([html.P(verdict, className="muted"), chart], className="chart")
+    return html.Div([html.P(verdict, className="muted"), chart], className="captioned")
 
 
 def _trust(trust: dict[str, Any]) -> html.Div:

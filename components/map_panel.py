@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from dash import Dash, Input, dcc, html, set_props
+from dash import Dash, Input, Output, dcc, html, set_props
 
 from oddsift.service.settings import Settings
 from oddsift.service.workspace import Workspace
@@ -93,16 +93,15 @@ def layout(settings: Settings, *overlays: Any, footer: list[Any] | None = None) 
 
 def register(app: Dash, workspace: Workspace) -> None:
     @app.callback(
-        Input("shown-model", "data"), Input("look", "id", allow_optional=True), controls.REVIEW
+        *(Output(name, "options") for name in ("colour", "across", "up")),
+        Input("shown-model", "data"),
+        controls.REVIEW,
     )
-    def offer_columns(model: str | None, look: str | None, review_id: str) -> None:
-        if model and look:
-            columns = workspace.ask(review_id, "status")["columns"]
-            options = [{"label": each["name"], "value": at} for at, each in enumerate(columns)]
-            ours = [{"label": title, "value": value} for value, title in _COLOURS.items()]
-            set_props("colour", {"options": ours + options})
-            set_props("across", {"options": options})
-            set_props("up", {"options": options})
+    def offer_columns(model: str | None, review_id: str) -> tuple[Any, Any, Any]:
+        columns = workspace.ask(review_id, "status")["columns"] if model else []
+        options = [{"label": each["name"], "value": at} for at, each in enumerate(columns)]
+        ours = [{"label": title, "value": value} for value, title in _COLOURS.items()]
+        return [*ours, *options], options, options
 
     @app.callback(
         Input("colour", "value"),

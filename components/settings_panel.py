@@ -1,5 +1,6 @@
 """Expert settings, one click away. The form is generated from the catalog."""
 
+import secrets
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
@@ -115,11 +116,12 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input(choices, "value"),
         REVIEW,
     )
-    def draw(_: int, picked: list[str], review_id: str) -> list[Any]:
+    def draw(_: int, picked: list[str], review_id: str) -> html.Div:
         settings = workspace.settings(review_id)
         if ctx.triggered_id and ctx.triggered_id != "shown-model":
             settings = settings.changed(dict(zip(("learner", "strategy"), picked, strict=True)))
-        return _form(settings)
+        # Without a new key, Dash loses the pickers' labels, which are components.
+        return html.Div(_form(settings), key=secrets.token_hex(4))
 
     @app.callback(
         Output("settings-error", "children"),

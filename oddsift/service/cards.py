@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..review import Review
+from ..review import Review, confidence
 from ..tables import Role
 from .analysis import Scene
 from .session import Session
@@ -13,6 +13,7 @@ from .settings import MAX_FIELDS
 
 MAX_CELL = 500
 _CURVE_POINTS = 200
+_DOUBTS = 3
 
 
 def shown(cell: str) -> str:
@@ -28,6 +29,8 @@ def cards(rows: list[int], scene: Scene, session: Session) -> list[dict[str, Any
     positions = np.array(held, int) - review.rows.start
     ranks = dict(zip(held, review.ranking.ranks_of(positions).tolist(), strict=True))
     places = dict(zip(held, projection.drawn(positions).tolist(), strict=True))
+    odds = confidence.chances(review, positions)
+    chances = {} if odds is None else dict(zip(held, odds.tolist(), strict=True))
     if review.model and (made_up := [row for row in rows if row < 0]):
         X = review.model.preparation.transform(scene.take(made_up))
         places |= dict(zip(made_up, projection.place(X).tolist(), strict=True))
@@ -38,6 +41,7 @@ def cards(rows: list[int], scene: Scene, session: Session) -> list[dict[str, Any
         {
             "row": row,
             "rank": ranks.get(row),
+            "chance": chances.get(row),
             "place": places.get(row),
             "of": len(review.rows),
             "in_window": len(review.rows) < review.rows.stop or scene.view is not scene.whole,
@@ -61,7 +65,10 @@ def progress(review: Review) -> dict[str, Any]:
     known = None
     if truth is not None and review.rows.start == 0:
         known = {"total": int(truth.sum()), "met": int(truth[review.pool().closed].sum())}
+    outlook = confidence.outlook(review)
     return {
+        "doubts": [row for row in confidence.doubts(review) if row >= 0][:_DOUBTS],
+        "exhausted": bool(outlook and outlook.exhausted),
         "labels": len(signs),
         "anomalies": int(found[-1]),
         "curve": np.column_stack([steps, found[steps]]).tolist(),
