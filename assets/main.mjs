@@ -34,3 +34,14 @@ whenDrawn("main").then((page) => {
   if (page.id === "review") startReview(page);
   if (page.id === "compare") startCompare(page);
 });
+
+// Dash sends Tab to a dropdown's hidden stand-in, which screen readers skip, and names no slider.
+new MutationObserver(() => {
+  for (const standIn of document.querySelectorAll('.dash-dropdown-focus-target[tabindex="0"]')) {
+    standIn.tabIndex = -1;
+    standIn.parentElement.querySelector(".dash-dropdown").tabIndex = 0;
+  }
+  for (const thumb of document.querySelectorAll("[role=slider]:not([aria-label])")) {
+    thumb.ariaLabel = thumb.closest("[data-slider]")?.dataset.slider ?? "Value";
+  }
+}).observe(document.body, { childList: true, subtree: true });

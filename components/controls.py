@@ -10,7 +10,7 @@ from oddsift.catalog import CATALOG, Kind
 from oddsift.service.settings import Settings
 from oddsift.service.workspace import Workspace
 
-from .shell import icon, icon_button
+from .shell import attributes, icon, icon_button
 
 BUDGETS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2)
 REVIEW = State("review-id", "data")
@@ -83,7 +83,12 @@ def budget_slider(settings: Settings) -> html.Div:
     )  # fmt: skip
     caption = html.Span(_budget_text(settings.budget), id="budget-text")
     hint = "A review budget: the oddest rows are circled even if the data is clean."
-    return html.Div([caption, slider], className="inline budget", title=hint)
+    return html.Div(
+        [caption, slider],
+        className="inline budget",
+        title=hint,
+        **attributes(data_slider="Share of rows to flag"),
+    )
 
 
 def _budget_text(share: float) -> list[Any]:

@@ -9,7 +9,7 @@ WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"], "resultTypes": 
 
 def violations(page):
     found = Axe().run(page, options=WCAG).response["violations"]
-    return [f"{rule['id']}: {node['html'][:200]}" for rule in found for node in rule["nodes"]]
+    return {f"{rule['id']}: {node['html'][:200]}" for rule in found for node in rule["nodes"]}
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -22,7 +22,7 @@ def test_pages_meet_wcag(review, server, scheme):
     found = violations(review)
     review.get_by_role("button", name="Rules", exact=True).click()
     review.wait_for_selector(".entry")
-    found += violations(review)
+    found |= violations(review)
     address = review.url
     for url, mark in [
         (f"{address}/data", "#columns table"),
@@ -31,8 +31,8 @@ def test_pages_meet_wcag(review, server, scheme):
     ]:
         review.goto(url)
         review.wait_for_selector(mark)
-        found += violations(review)
-    assert found == []
+        found |= violations(review)
+    assert not found, "\n".join(sorted(found))
 
 
 def test_a_group_can_be_answered_without_a_pointer(review):
