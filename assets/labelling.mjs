@@ -8,7 +8,7 @@ import { Outbox } from "./outbox.mjs";
 const MOST_EVENTS = 200;
 const note = (text) => ({ row: null, html: `<p class="muted placeholder">${text}</p>` });
 const WAITING = note("Finding the next row…");
-const FINISHED = note("Every row here has an answer.");
+const FINISHED = note("There is no row left to ask you about.");
 
 export class Labelling {
   /** `first` is a row to open on, or null for whichever the model asks about. */

@@ -2,9 +2,9 @@
 
     python -m benchmarks.load [--team] [--analysts 20] [--reviews 4] [--rows 100000] [--heavy]
 
-Each answers once a second and then fetches the map's frame, as the page does. An answer is timed
-from when it was due, so a server that falls behind cannot hide it. The simulated analysts run on
-the same machine. With --heavy, one more person keeps refitting a slow detector meanwhile.
+Each answers once a second, then fetches the map and any cards worked out ahead, as the page does.
+An answer is timed from when it was due, so a server that falls behind cannot hide it. The
+analysts run on the same machine. With --heavy, one more person keeps refitting slow detectors.
 """
 
 import io
@@ -41,14 +41,17 @@ def first_row(visitor: Visitor, review_id: str) -> int:
 
 
 def label(visitor: Visitor, review_id: str, odd: np.ndarray, due: np.ndarray) -> list[float]:
-    row, version, waits = first_row(visitor, review_id), visitor.frame(review_id)["version"], []
+    row, frame, waits = first_row(visitor, review_id), visitor.frame(review_id), []
     for number, moment in enumerate(due):
         time.sleep(max(moment - time.perf_counter(), 0))
         verdict = "anomaly" if odd[row] else "normal"
         event = {"id": f"{visitor.name}-{number}", "rows": [row], "label": verdict}
-        row = visitor.answer(review_id, [event])["queue"][0]["row"]
+        outlook = visitor.answer(review_id, [event])
         waits.append(time.perf_counter() - moment)
-        version = visitor.frame(review_id, version)["version"]
+        row = outlook["queue"][0]["row"]
+        if outlook["branches"]:
+            visitor.fetch(f"/api/reviews/{review_id}/branches/{row}")
+        frame = visitor.frame(review_id, frame)
     return waits
 
 

@@ -45,9 +45,10 @@ class Visitor:
         body = {"events": events, "showing": showing}
         return json.loads(self.fetch(f"/api/reviews/{review_id}/answers", body))
 
-    def frame(self, review_id: str, version: int = 0) -> dict[str, Any]:
+    def frame(self, review_id: str, last: dict[str, Any] | None = None) -> dict[str, Any]:
         """The header of the map's frame."""
-        packed = self.fetch(f"/api/reviews/{review_id}/frame?version={version}")
+        known = urlencode({key: last[key] for key in ("version", "stamp")} if last else {})
+        packed = self.fetch(f"/api/reviews/{review_id}/frame?{known}")
         return json.loads(packed[4 : 4 + int.from_bytes(packed[:4], "little")])
 
     def click(self, review_id: str, button: str) -> None:

@@ -13,6 +13,7 @@ from oddsift.service.workspace import Workspace
 from oddsift.tables.limits import EXPORT_FORMATS, MAX_BYTES, check_size
 
 from . import stream_routes
+from .access import current_user
 
 MAX_EVENTS = 1000
 _MAX_JSON = 8 << 20
@@ -32,7 +33,7 @@ def _body() -> dict[str, Any]:
 
 
 def _drawn(card: dict[str, Any]) -> dict[str, Any]:
-    html = get_template_attribute("card.html", "card")(card)
+    html = get_template_attribute("card.html", "card")(card, current_user())
     summary = " · ".join(finding["sentence"] for finding in card["findings"][:2])
     return {key: card[key] for key in ("row", "rank", "place")} | {"html": html, "summary": summary}
 

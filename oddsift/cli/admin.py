@@ -3,8 +3,9 @@
 import os
 import signal
 import sys
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,20 +16,36 @@ from . import options
 
 if TYPE_CHECKING:
     from ..store.accounts import Accounts
+    from ..store.shared import SharedHome
+
+
+def _team_home() -> "SharedHome":
+    from ..store.shared import SharedHome
+
+    if not isinstance(home := Home.from_environment(), SharedHome):
+        raise InputError(
+            "A team's workers need DATABASE_URL and REDIS_URL. On one machine, oddsift starts "
+            "the processes that it needs."
+        )
+    return home
+
+
+def on_team() -> Any:
+    """What `run_grid` takes as `spread`, to run on the team's workers."""
+    home = _team_home()
+
+    from ..service.crew import Crew
+    from ..service.remote import RemoteWorkers
+
+    return partial(Crew(RemoteWorkers(home)).grid, home)
 
 
 @click.command()
 def worker() -> None:
     """Run one of a team's workers. Needs DATABASE_URL and REDIS_URL."""
     from ..service.logs import start_logging
-    from ..store.shared import SharedHome
 
-    home = Home.from_environment()
-    if not isinstance(home, SharedHome):
-        raise InputError(
-            "A separate worker needs DATABASE_URL and REDIS_URL. Without them, `oddsift serve` "
-            "starts its own."
-        )
+    home = _team_home()
     start_logging("worker", "info")
 
     from ..service.member import Member

@@ -10,6 +10,7 @@ import click
 from ..errors import InputError
 from ..experiments.design import INITIAL_POOLS, METRICS, ORACLES, SCALINGS, SPLITS
 from . import options
+from .admin import on_team
 
 _AXES = {
     "detector": "`oddsift list` names them.",
@@ -57,6 +58,7 @@ def _values(text: str) -> list[Any]:
 @click.option("--seeds", type=click.IntRange(1), default=1, help="Repeat with this many seeds.")
 @click.option("--metrics", default=",".join(METRICS), metavar="A,B", help="Measure only these.")
 @click.option("--jobs", type=click.IntRange(1), help="Runs at once. By default one per core.")
+@click.option("--team", is_flag=True, help="Run on the workers at DATABASE_URL and REDIS_URL.")
 @click.option(
     "-o",
     "--output",
@@ -71,6 +73,7 @@ def simulate(
     seeds: int,
     metrics: str,
     jobs: int | None,
+    team: bool,
     output: Path | None,
     **rest: Any,
 ) -> None:
@@ -94,7 +97,9 @@ def simulate(
         output if output and (output.is_dir() or (len(plan) > 1 and not output.suffix)) else None
     )
     with TemporaryDirectory() as scratch:
-        results = run_grid(plan, folder or scratch, workers=jobs)
+        results = run_grid(
+            plan, folder or scratch, workers=jobs, spread=on_team() if team else None
+        )
     shown = results[0] if len(results) == 1 else results
     if output is None:
         click.echo(json.dumps(shown))

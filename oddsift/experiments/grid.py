@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from hashlib import blake2b, file_digest
@@ -86,14 +86,23 @@ def draw_progress(done: int, total: int) -> None:
     print(f"[{bar:-<30}] {done}/{total}", end=end, file=sys.stderr, flush=True)
 
 
+def _on_this_machine(jobs: Sequence[Job], workers: int | None) -> Iterator[dict[str, Any]]:
+    with Parallel(1 if len(jobs) < 2 else workers or -1, return_as="generator_unordered") as run:
+        yield from run(delayed(run_job)(job) for job in jobs)
+
+
 def run_grid(
     jobs: Sequence[Job],
     folder: str | PathLike[str],
     *,
     workers: int | None = None,
     progress: Callable[[int, int], object] = draw_progress,
+    spread: Callable[[Sequence[Job]], Iterable[dict[str, Any]]] | None = None,
 ) -> list[dict[str, Any]]:
-    """Each job's result, kept as `folder`/ID.json. Those already there are not run again."""
+    """Each job's result, kept as `folder`/ID.json. Those already there are not run again.
+
+    `spread` runs jobs elsewhere than in `workers` processes here, and gives results in any order.
+    """
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     results = {}
@@ -102,9 +111,8 @@ def run_grid(
             results[job["id"]] = load_results(folder / f"{job['id']}.json")[0]
     waiting = [job for job in jobs if job["id"] not in results]
     progress(len(results), len(jobs))
-    with Parallel(1 if len(waiting) < 2 else workers or -1, return_as="generator_unordered") as run:
-        for result in run(delayed(run_job)(job) for job in waiting):
-            save_results(result, folder / f"{result['id']}.json")
-            results[result["id"]] = result
-            progress(len(results), len(jobs))
+    for result in spread(waiting) if spread else _on_this_machine(waiting, workers):
+        save_results(result, folder / f"{result['id']}.json")
+        results[result["id"]] = result
+        progress(len(results), len(jobs))
     return [results[job["id"]] for job in jobs]

@@ -46,6 +46,7 @@ def cards(rows: list[int], scene: Scene, session: Session) -> list[dict[str, Any
             "of": len(review.rows),
             "in_window": len(review.rows) < review.rows.stop or scene.view is not scene.whole,
             "label": review.history.labels.get(row),
+            "opinions": list(session.ledger.opinions(row).items()),
             "remark": str(remarks.get(row, "")),
             "findings": [asdict(finding) for finding in findings],
             "fields": [(chosen.names[at], shown(cells[at])) for at in fields[:MAX_FIELDS]],

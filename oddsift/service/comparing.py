@@ -12,8 +12,7 @@ from ..errors import InputError
 from ..experiments.comparison import Comparison
 from ..experiments.comparison.columns import columns
 from ..experiments.comparison.plan import DEFAULT_DETECTORS, Plan, contenders
-from ..experiments.comparison.running import advance, begin
-from ..experiments.comparison.runs import remembered_run
+from ..experiments.comparison.running import begin
 from ..experiments.comparison.subject import Subject
 from ..review.projection import Projection
 from ..store.cache import DiskMemo
@@ -21,6 +20,7 @@ from .analysis import cache_scope
 from .lanes import Lane, LaneFacet
 from .session import Session
 from .settings import Settings
+from .spreading import advance_anywhere
 
 _CHOICES = ("detectors", "mode", "seeds", "top", "window")
 
@@ -76,7 +76,9 @@ class Contest(LaneFacet[Comparison]):
                     return
                 first = self.lane.latest
             self.choices = choices | {"detectors": list(first.standings)}
-            steps = partial(advance, perform=partial(remembered_run, memo=memo))
+            steps = partial(
+                advance_anywhere, session=self.session, settings=snapshot.settings, memo=memo
+            )
             self.snapshot = snapshot
             self.run(Lane("Comparing", key, first, steps, self.session.changed))
 

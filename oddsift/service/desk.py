@@ -21,6 +21,7 @@ from ..store.reviews import Record, Reviews
 from ..streams.examples import EXAMPLES
 from . import memory
 from .analysis import rehearse
+from .crew import Crew
 from .jobs import Job
 from .live.creating import create_stream
 from .live.offers import STREAM_OFFERS
@@ -50,6 +51,8 @@ def _signed(offer: Callable[..., Any], arguments: dict[str, Any], author: str) -
 class Custody:
     """Which reviews a desk may open. The only worker may open them all."""
 
+    crew: Crew | None = None
+
     def holds(self, review_id: str) -> bool:
         return True
 
@@ -60,8 +63,9 @@ class Custody:
 class Desk:
     def __init__(self, home: Home, custody: Custody | None = None) -> None:
         engine = home.engine
-        self._stores = Stores(home, engine, Reviews(engine), Cache(home.folder("cache")))
-        self._custody = custody or Custody()
+        self._custody = custody = custody or Custody()
+        cache = Cache(home.folder("cache"))
+        self._stores = Stores(home, engine, Reviews(engine), cache, custody.crew)
         self._memory_limit = memory.memory_limit()
         self._sessions: dict[str, Session] = {}
         self._used: dict[str, float] = {}

@@ -22,6 +22,7 @@ class Ledger:
         self._log, self._take = log, take
         self._seq = 0
         self._steps: dict[int, dict[int, Label]] = {}
+        self._authors: dict[int, str] = {}
         self._made_up: dict[int, dict[str, str]] = {}
         self.history = History()
 
@@ -78,6 +79,26 @@ class Ledger:
         cells = [dict(zip(table.names, row, strict=True)) for row in table.cells(slice(None))]
         return Event(uid, labels, cells)
 
+    def opinions(self, row: int) -> dict[str, Label]:
+        """Each analyst's standing answer for a row. The last of them is the one that counts."""
+        found: dict[str, Label] = {}
+        for seq, answers in self._steps.items() if row in self.history.labels else ():
+            if row in answers:
+                found.pop(self._authors[seq], None)
+                found[self._authors[seq]] = answers[row]
+        return found
+
+    def disputed(self) -> list[int]:
+        """The rows that one analyst calls an anomaly and another normal, the latest first."""
+        history = self.history
+        if len(history.rows) == len(history.latest) or len(set(self._authors.values())) < 2:
+            return []
+        signs: dict[int, dict[str, int]] = {}
+        for seq, answers in reversed(self._steps.items()):
+            for row, label in answers.items():
+                signs.setdefault(row, {}).setdefault(self._authors[seq], label.sign)
+        return [row for row, given in signs.items() if {1, -1} <= set(given.values())]
+
     def catch_up(self) -> list[int]:
         """Follow the log. Returns the rows of the last step that it undid, if any."""
         undone: list[int] = []
@@ -85,7 +106,7 @@ class Ledger:
             self._seq = action.seq
             self._made_up |= action.made_up
             if action.answers:
-                self._steps[action.seq] = action.answers
+                self._steps[action.seq], self._authors[action.seq] = action.answers, action.author
                 self.history = self.history.then(action.answers)
             elif action.undoes is not None:
                 place = list(self._steps).index(action.undoes)

@@ -20,13 +20,13 @@ from . import wire
 class _Process:
     """One run of the worker, and the idle connections to it."""
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, role: str) -> None:
         self._key = secrets.token_bytes(32)
         self._idle: SimpleQueue[Connection] = SimpleQueue()
         # The path finds this very copy of oddsift, installed or not; -P keeps the working
         # folder's files from shadowing modules.
         start = f"import sys; sys.path.append({str(Path(__file__).parents[2])!r}); "
-        start += "from oddsift.service.worker import main; main()"
+        start += f"from oddsift.service.worker import main; main({role!r})"
         self.child = subprocess.Popen(
             [sys.executable, "-P", "-c", start],
             stdin=subprocess.PIPE,
@@ -60,15 +60,17 @@ class _Process:
 
 
 class LocalWorker:
-    def __init__(self, home: Home) -> None:
-        self._home = home
+    """Its `role` is to be a `desk`, or a `runner` of units of work."""
+
+    def __init__(self, home: Home, role: str = "desk") -> None:
+        self._home, self._role = home, role
         self._lock = threading.Lock()
         self._process: _Process | None = None
 
     def start(self) -> _Process:
         with self._lock:
             if self._process is None or self._process.child.poll() is not None:
-                self._process = _Process(self._home)
+                self._process = _Process(self._home, self._role)
             return self._process
 
     def call(self, method: str, /, **arguments: Any) -> Any:

@@ -12,12 +12,15 @@ from ..errors import UnavailableError
 from ..store.placements import Membership
 from ..store.shared import SharedHome
 from . import remote, wire
+from .crew import Crew
 from .desk import Custody, Desk
 from .inflight import InFlight
+from .local import LocalWorker
 
 THREADS = 128
 """Most requests only wait for a change, and a key press must never queue behind them."""
 _RENEW_EVERY = 0.5
+_RUNNER_KEPT = 120
 _log = logging.getLogger(__name__)
 
 
@@ -25,7 +28,10 @@ class Member(Custody):
     def __init__(self, home: SharedHome) -> None:
         self._team = remote.RemoteWorkers(home)
         self._membership = Membership(home.engine)
-        self._desk = Desk(home, self)
+        self.crew = Crew(self._team)
+        self._home, self._desk = home, Desk(home, self)
+        self._runner, self._one_unit = LocalWorker(home, "runner"), threading.Lock()
+        self._last_unit = 0.0
         self._in_flight = InFlight()
         self.stopping = threading.Event()
 
@@ -46,7 +52,27 @@ class Member(Custody):
     def _dispatch(self, method: str, arguments: dict[str, Any]) -> Any:
         if self.stopping.is_set():
             raise UnavailableError("The worker is stopping, and another is taking over.")
+        if method == "perform":
+            return self._perform(**arguments)
         return self._desk.dispatch(method, arguments)
+
+    def _perform(self, unit: str, files: dict[str, list[str]], arguments: dict[str, Any]) -> Any:
+        with self._one_unit:
+            if self.stopping.is_set():
+                raise UnavailableError("The worker is stopping.")
+            try:
+                paths = {name: str(self._home.file_of(*ids)) for name, ids in files.items()}
+                result = self._runner.call(unit, **paths, **arguments)
+                _log.info("Did a %s.", unit)
+                return result
+            finally:
+                self._last_unit = time.monotonic()
+
+    def _rest_runner(self) -> None:
+        """End the runner once it is not needed, and so free the table that it holds."""
+        if time.monotonic() - self._last_unit > _RUNNER_KEPT and self._one_unit.acquire(False):
+            self._runner.close()
+            self._one_unit.release()
 
     def _consume(self) -> threading.Thread:
         app = self._team.celery
@@ -93,6 +119,8 @@ class Member(Custody):
             if not consumer.is_alive():
                 raise UnavailableError("Celery has stopped; the log above says why.")
             self._stay_joined()
+            self._rest_runner()
+        self._runner.close()  # Whoever sent its unit sends it to another worker.
         self._in_flight.wait()
         self._desk.close_all()
         self._membership.leave()

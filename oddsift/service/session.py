@@ -22,6 +22,7 @@ from ..store.reviews import Record, Reviews
 from ..tables import Table, read_table
 from .analysis import Analysis, Scene, analyse, cache_scope
 from .archives import attached_basis, changes_for, is_saved
+from .crew import Crew
 from .jobs import Job
 from .ledger import Ledger
 from .replay import Replay
@@ -37,6 +38,8 @@ class Stores:
     engine: sa.Engine
     reviews: Reviews
     cache: Cache
+    crew: Crew | None = None
+    """A team's workers, for work that can be spread."""
 
 
 class Facet:

@@ -16,9 +16,10 @@ from .logs import start_logging
 
 if TYPE_CHECKING:
     from .desk import Desk
+    from .units import Runner
 
 
-def _serve(connection: Connection, desk: "Desk") -> None:
+def _serve(connection: Connection, desk: "Desk | Runner") -> None:
     with connection, suppress(EOFError, OSError):
         while True:
             connection.send_bytes(wire.reply(connection.recv_bytes(), desk.dispatch))
@@ -31,7 +32,17 @@ def _end_with_parent(listener: Listener) -> None:
     os._exit(0)
 
 
-def main() -> None:
+def _server_for(role: str) -> "Desk | Runner":
+    if role == "runner":
+        from .units import Runner
+
+        return Runner()
+    from .desk import Desk
+
+    return Desk(Home.from_environment())
+
+
+def main(role: str) -> None:
     start_logging("worker", "warning")
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the server, which ends us.
     key = bytes.fromhex(sys.stdin.readline())
@@ -40,9 +51,7 @@ def main() -> None:
     os.dup2(2, 1)
     threading.Thread(target=_end_with_parent, args=(listener,), daemon=True).start()
 
-    from .desk import Desk  # Slow, so it comes after the parent has its answer.
-
-    desk = Desk(Home.from_environment())
+    desk = _server_for(role)  # Slow, so it comes after the parent has its answer.
     desk.start()
     while True:
         with suppress(AuthenticationError, EOFError, OSError):

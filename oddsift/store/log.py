@@ -33,6 +33,7 @@ class Action:
 
     seq: int
     undoes: int | None
+    author: str
     answers: dict[int, Label] = field(default_factory=dict)
     made_up: dict[int, dict[str, str]] = field(default_factory=dict)
     """The cells of answered rows that are in no table. Their ids are negative."""
@@ -82,16 +83,17 @@ class Log:
         """The actions stored after `seq`, in order."""
         made_up = sa.case((answers.c.row_id < 0, answers.c.cells))
         query = (
-            sa.select(actions.c.seq, actions.c.undoes, answers.c.row_id, answers.c.label, made_up)
+            sa.select(actions.c.seq, actions.c.undoes, actions.c.author)
+            .add_columns(answers.c.row_id, answers.c.label, made_up)
             .outerjoin(answers)
             .where(self._ours, actions.c.seq > seq)
             .order_by(actions.c.seq, answers.c.place)
         )
         found: list[Action] = []
         with self._engine.connect() as connection:
-            for action_seq, undoes, row, label, cells in connection.execute(query):
+            for action_seq, undoes, author, row, label, cells in connection.execute(query):
                 if not found or found[-1].seq != action_seq:
-                    found.append(Action(action_seq, undoes))
+                    found.append(Action(action_seq, undoes, author))
                 if row is not None:
                     found[-1].answers[row] = Label(label)
                 if cells:

@@ -1,9 +1,12 @@
 import io
+from types import SimpleNamespace
 
 import pytest
 
 from oddsift.errors import InputError, NotFoundError
+from oddsift.history import History
 from oddsift.service.offers import OFFERS
+from oddsift.service.seats import AWAY_AFTER, Seats
 from oddsift.store.accounts import Accounts
 
 
@@ -67,3 +70,35 @@ def test_undo_takes_back_only_ones_own_answer(first, second):
     first.ask("answer", events=[event], showing=None, author="second")
     outlook = first.send({"undo": True})
     assert (outlook["labels"], outlook["anomalies"]) == (1, 0)
+
+
+def queued(outlook):
+    return [card["row"] for card in outlook["queue"]]
+
+
+@pytest.mark.parametrize("strategy", ["top", "batch-top-k"])
+def test_two_analysts_are_never_asked_about_the_same_row(first, second, strategy):
+    first.configure(strategy=strategy)
+    queues = {each: queued(each.send()) for each in (first, second)}
+    for analyst in [first, second, second, first] * 3:
+        queues[analyst] = queued(analyst.send({"rows": queues[analyst][:1], "label": "normal"}))
+        assert set(queues[first]).isdisjoint(queues[second])
+    assert first.send()["labels"] == 12
+
+
+def test_the_rows_of_an_analyst_who_has_left_go_to_the_others():
+    now, session = 0, SimpleNamespace(ledger=SimpleNamespace(history=History()))
+    seats = Seats(session, lambda: now)
+    seats.hold("first", [1, 2])
+    assert (seats.taken("first"), seats.taken("second")) == (set(), {1, 2})
+    now = AWAY_AFTER + 1
+    assert seats.taken("second") == set()
+
+
+def test_a_disagreement_is_shown_until_it_is_settled(first, second):
+    first.send({"rows": [1, 2, 3], "label": "anomaly"})
+    answers = [{"rows": [1], "label": "normal"}, {"rows": [2], "label": "unsure"}]
+    assert second.send(*answers)["disputed"] == [1]
+    assert first.ask("card", row=1)["opinions"] == [["first", "anomaly"], ["second", "normal"]]
+    assert first.send({"rows": [1], "label": "normal"})["disputed"] == []
+    assert first.send({"undo": True})["disputed"] == [1]

@@ -3,12 +3,19 @@
 import io
 import signal
 from contextlib import suppress
+from functools import partial
 
 import pytest
 import sqlalchemy as sa
 
 from benchmarks.cluster import until
+from benchmarks.fan_out import write_table
 from oddsift.errors import UnavailableError
+from oddsift.experiments import plan_grid, run_grid, run_job
+from oddsift.experiments.comparison.columns import columns
+from oddsift.experiments.comparison.running import compare
+from oddsift.service.crew import Crew
+from oddsift.service.spreading import LEAST_ROWS
 from oddsift.store.placements import Membership, Placements
 from oddsift.store.schema import open_database, writing
 from oddsift.store.shared import CHUNK, SharedHome
@@ -82,3 +89,22 @@ def test_a_file_reaches_another_machine_and_leaves_it_when_deleted(installation,
     here.remove_files(file_id)
     there.sweep(set())
     assert not copy.exists()
+
+
+def test_grids_and_comparisons_give_the_same_results_when_spread(installation, open_file, tmp_path):
+    until(lambda: len(installation.placements.workers()) == 2)
+    write_table(file := tmp_path / "table.csv", LEAST_ROWS)
+    fixed = {"detector": "kmeans", "iterations": 2, "metrics": ["cm"]}
+    jobs, space = plan_grid(file, {"seed": range(3)}, **fixed), installation.workspace
+    results = run_grid(jobs, tmp_path, spread=partial(Crew(space.worker).grid, space.home))
+    assert [each["al_history"] for each in results] == [run_job(job)["al_history"] for job in jobs]
+
+    review, names = open_file(file.read_bytes()), ["kmeans", "envelope"]
+    review.ask("start_comparison", changes={"detectors": names, "seeds": 2})
+    until(lambda: review.ask("comparison_board")["job"]["state"] != "running")
+    board, here = review.ask("comparison_board"), compare(file, names, seeds=2)
+    at = [column["key"] for column in board["columns"]].index("average_precision")
+    expected = [columns(here)[at].cell(row) for row in here.board]
+    assert [row["cells"][at] for row in board["rows"]] == expected
+    for worker in installation.workers:
+        assert "comparison_run" in worker.log

@@ -44,6 +44,18 @@ def _tasks(subject: Subject, plan: Plan) -> list[Task]:
     return plan.tasks(planted=plan.mode == "outlier" and subject.plantable)
 
 
+def _repeats(task: Task, plan: Plan) -> bool:
+    """Whether the task would only give what the contender's first seed gave."""
+    later = task.seed != plan.seed and task.mode in ("outlier", "stream")
+    return later and not task.contender.takes_seed
+
+
+def still_to_run(comparison: Comparison) -> list[Task]:
+    """Every task that `advance` may yet pass to `perform`, in order."""
+    left = _tasks(comparison.subject, comparison.plan)[comparison.done :]
+    return [task for task in left if not _repeats(task, comparison.plan)]
+
+
 def advance(
     comparison: Comparison, perform: Callable[[Subject, Task], Run] = run
 ) -> Iterator[Comparison]:
@@ -54,7 +66,7 @@ def advance(
         report_progress(0, task.contender.title)
         if standing.error:
             pass
-        elif standing.runs and task.mode in ("outlier", "stream") and not task.contender.takes_seed:
+        elif _repeats(task, comparison.plan):
             standing = standing.repeated(task.seed)
         else:
             standing = standing.after(task, perform(subject, task), subject.signs, comparison.top)

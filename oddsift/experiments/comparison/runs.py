@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -43,15 +44,20 @@ def run(subject: Subject, task: Task) -> Run:
         return Run({"error": str(error) if plain else f"{type(error).__name__}: {error}"})
 
 
-def remembered_run(subject: Subject, task: Task, memo: Memo[np.ndarray]) -> Run:
-    """`run`, unless `memo`, which must belong to this subject, has its result."""
+def remembered_run(
+    subject: Subject,
+    task: Task,
+    memo: Memo[np.ndarray],
+    perform: Callable[[Subject, Task], Run] = run,
+) -> Run:
+    """`perform`, unless `memo`, which must belong to this subject, has its result."""
     key = json.dumps(asdict(task), sort_keys=True)
     if (stored := memo.get(key)) is not None:
         facts, names = json.loads(stored.item())
         arrays = {name: array for name in names if (array := memo.get(key + name)) is not None}
         if len(arrays) == len(names):
             return Run(facts, arrays)
-    made = run(subject, task)
+    made = perform(subject, task)
     if "error" not in made.facts:
         for name, array in made.arrays.items():
             memo.set(key + name, array)

@@ -8,6 +8,7 @@ from ...streams.events import Event
 from .. import labelling
 from ..cards import cards
 from ..ledger import checked_rows
+from ..seats import Seats
 from .session import StreamSession
 
 _QUEUE = 8
@@ -51,8 +52,17 @@ def answer(
     stays = showing is not None or bool(events and events[-1].get("undo"))
     queue = [_with_event(session, card) for card in outlook["queue"][:stays]]
     on_screen = [card["event"]["first"] for card in queue if card["event"]]
-    waiting = [event for event in session.store.oddest_open(_QUEUE) if event.first not in on_screen]
+    seats = session.facet(Seats)
     with session.current() as scene:
+        taken = seats.taken(author)
+        waiting = [
+            event
+            for event in session.store.oddest_open(_QUEUE + len(taken))
+            if event.first not in on_screen and taken.isdisjoint((event.peak, *event.examples))
+        ][: labelling.QUEUE_IN_COMPANY if taken else _QUEUE]
+        # Its peak may move as an event goes on.
+        held = (row for event in waiting for row in (event.peak, *event.examples))
+        seats.hold(author, held, more=True)
         drawn = cards([event.peak for event in waiting], scene, session)
     for card, event in zip(drawn, waiting, strict=True):
         queue.append(card | {"in_window": True, "event": asdict(event)})
@@ -67,8 +77,8 @@ def card(session: StreamSession, row: int) -> dict[str, Any]:
     return _with_event(session, labelling.card(session, row))
 
 
-def discover(session: StreamSession, passed: list[int]) -> dict[str, Any] | None:
-    found = labelling.discover(session, passed)
+def discover(session: StreamSession, passed: list[int], author: str) -> dict[str, Any] | None:
+    found = labelling.discover(session, passed, author)
     return found and _with_event(session, found)
 
 
