@@ -7,6 +7,8 @@ Its steps run on a working set of the free coefficients and the worst offenders,
 warm start their cost does not depend on the number of rows.
 """
 
+from collections.abc import Iterator
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +20,9 @@ from .rbf import Gram
 TOLERANCE = 1e-10
 """Looser, and rows on the boundary would flicker across the 1e-7 at which they are flagged."""
 _MOST_WORKING = 1024
-_MOST_ROUNDS = 2000
+_LOOSEST = 1e-3
 _MOST_SOLVED_AT_ONCE = 400
-_STIFFNESS = 30.0
+_STIFFNESS = 10.0
 _STUCK = "The solver did not converge. Try another kernel width."
 
 
@@ -162,6 +164,18 @@ def _lowest(values: Scores, limit: float, count: int) -> Indices:
     return places[np.argpartition(values[places], count)[:count]]
 
 
+def _tolerances(rows: int) -> Iterator[float]:
+    """The tolerance for each round. It widens once there have been more than a sound problem needs.
+
+    Anomalies amid normal rows in a column or two make the optimum so flat that pairs would go on
+    for minutes without changing the order of the scores.
+    """
+    yield from repeat(TOLERANCE, 20 + rows // 40)
+    tolerance = TOLERANCE
+    while (tolerance := tolerance * (2 if tolerance < 1e-6 else 1.05)) < _LOOSEST:
+        yield tolerance
+
+
 def _round(
     dual: Dual, now: Solution, G: Scores, tolerance: float, sides: Scores | None = None
 ) -> Solution | None:
@@ -188,8 +202,11 @@ def _round(
     if sides is not None:
         K += _STIFFNESS * np.outer(sides[at], sides[at])
     part = K, G[at], beta[at], low[at], high[at]
-    aim = max(TOLERANCE / 2, (largest - least) * (1e-6 if len(at) < 256 else 0.03))
-    for _ in range(20):
+    aim = max(
+        tolerance / (2 if sides is None else 10),
+        (largest - least) * (1e-6 if len(at) < 256 else 0.03),
+    )
+    for _ in range(8):
         if _steps(*part, aim, 2 * len(at)):
             break
         _newton(*part)
@@ -201,8 +218,8 @@ def _round(
 def solve(dual: Dual, start: Solution | None = None) -> Solution:
     """The optimum, from `start` if there is one: any β with its Kβ, feasible or not."""
     now = _feasible(dual, start or Solution(np.zeros(len(dual.p)), np.zeros(len(dual.p))))
-    for _ in range(_MOST_ROUNDS):
-        if (better := _round(dual, now, now.g + dual.p, TOLERANCE)) is None:
+    for tolerance in _tolerances(len(dual.p)):
+        if (better := _round(dual, now, now.g + dual.p, tolerance)) is None:
             return now
         now = better
     raise SolverError(_STUCK)
@@ -231,10 +248,11 @@ def solve_with_margin(
     if kappa > outliers + min(inliers, 1 + outliers) + 1e-12:
         return dual, solve(dual, start)
     now, m, binding = _feasible(dual, start), 0.0, False
-    for _ in range(_MOST_ROUNDS):
+    last = (0.0, 0.0)
+    for tolerance in _tolerances(len(dual.p) + 1000):
         pull = _STIFFNESS * (kappa - float((sides * now.beta).sum()))
         tilted = dual._replace(p=dual.p - (m + pull) * sides)
-        if better := _round(dual, now, now.g + tilted.p, max(TOLERANCE, abs(pull) / 10), sides):
+        if better := _round(dual, now, now.g + tilted.p, max(tolerance, abs(pull) / 10), sides):
             now = better
             continue
         m += pull
@@ -243,6 +261,11 @@ def solve_with_margin(
             now, binding = solve(dual, now), True
             if (sides * now.beta).sum() >= kappa - 1e-9:
                 return dual, now
-        elif abs(pull) < 10 * TOLERANCE:
+        elif abs(pull) < 10 * tolerance:
             return tilted, now
+        else:
+            # The pull is piecewise linear in m, so a secant step saves rounds.
+            before, last = last, (m, pull)
+            if abs(pull) < abs(before[1]) / 2:
+                m += pull * float(np.clip((m - before[0]) / (before[1] - pull), 0, 1))
     raise SolverError(_STUCK)

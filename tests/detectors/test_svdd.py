@@ -193,3 +193,10 @@ def test_refitting_equals_a_fresh_fit_whatever_the_order(name):
     fresh = type(at_once.detector)(trust_labels=True, random_state=0)
     fresh.fit(at_once.held.X, labels=signs)
     np.testing.assert_allclose(at_once.scores(), fresh.training_scores_, atol=1e-7)
+
+
+def test_contradictory_labels_in_one_column_still_give_a_model():
+    X, signs = noise(200, 1), np.random.default_rng(0).choice([-1, 0, 0, 1], 200)
+    model = SVDDNeg(gamma=19, C=0.14).fit(X, labels=signs)
+    assert model.dual_coef_.sum() == pytest.approx(1)
+    assert np.isfinite(model.training_scores_).all()
