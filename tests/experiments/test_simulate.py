@@ -97,7 +97,7 @@ def test_initial_pools(initial, size, normal, anomalies):
 
 
 @pytest.mark.parametrize("split", ["Si", "Sl"])
-@pytest.mark.parametrize("model", [("ssad", "refit"), ("knn", "none")], ids=str)
+@pytest.mark.parametrize("model", [("svdd-neg", "refit"), ("knn", "none")], ids=str)
 def test_fitting_on_labelled_rows_leaves_the_unlabelled_cluster_out(split, model):
     settings = {"detector": model[0], "learner": model[1], "initial": "Pnin"}
     result = run(split=split, **settings)
