@@ -11,6 +11,7 @@ from ..tables.grids import unique_names
 KINDS = ("jump", "shift", "stuck")
 MOST_COLUMNS = 50
 _BASE_SPANS = 4
+_FEWEST_REPEATS = 3
 
 
 def memory(span: int) -> int:
@@ -23,7 +24,8 @@ def rolling_features(values: np.ndarray, earlier: np.ndarray, span: int) -> np.n
 
     - jump: the change since the last row.
     - shift: the mean of the last `span` rows, less that of the four spans before them.
-    - stuck: how many rows in a row have repeated the value, up to five spans.
+    - stuck: how many rows in a row have repeated the value, from three up to five spans.
+      Fewer count as 0, as any rounded reading repeats now and then.
 
     A blank or infinite cell counts as the last value before it.
     """
@@ -37,6 +39,7 @@ def rolling_features(values: np.ndarray, earlier: np.ndarray, span: int) -> np.n
     steps = np.diff(filled, prepend=filled[:, :1])
     moved = (steps != 0) | ~known | (places <= known.argmax(axis=1)[:, None])
     stuck = places - np.maximum.accumulate(np.where(moved, places, 0), axis=1)
+    stuck[stuck < _FEWEST_REPEATS] = 0
     # As a sum of steps, the shift is exactly 0 where nothing moved, however large the values.
     weights = np.concatenate(
         [np.arange(reach - span) / (reach - span), np.arange(span, 0, -1) / span]

@@ -4,24 +4,9 @@ import shutil
 import socket
 import subprocess
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-
-
-def until(condition, patience=120):
-    """The first true value of `condition()`."""
-    deadline = time.monotonic() + patience
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return value
-
-
-@pytest.fixture(name="until", scope="session")
-def until_fixture():
-    return until
 
 
 class Mosquitto:

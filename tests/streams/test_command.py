@@ -43,7 +43,7 @@ def test_json_lines_with_a_bad_line_rolling_features_and_a_webhook(payments, rec
 
 
 def test_the_generator_reports_the_precision_and_recall_of_its_output():
-    found = table(result := run("stream", "generator", "--rows", 4000, "--detector", "auto"))[100:]
+    found = table(result := run("stream", "generator", "--rows", 4000))[100:]
     flagged, odd = found.oddsift_flagged.astype(bool), found.injected != "normal"
     assert f"precision {odd[flagged].mean():.2f}, recall {flagged[odd].mean():.2f}" in result.stderr
     assert flagged[odd].mean() > 0.4

@@ -20,7 +20,7 @@ from oddsift.streams.source import Delivery
 
 
 class Watched:
-    def __init__(self, detector="auto", window=2048, span=0, eager=False, **options):
+    def __init__(self, detector=None, window=2048, span=0, eager=False, **options):
         review = Review(detector, window=window, **options)
         self.monitor, self.events = Monitor(review, Columns(span=span), eager=eager), {}
         self.tally = self.monitor.tally
@@ -131,7 +131,7 @@ def test_rolling_features_match_pandas_wherever_the_rows_are_cut(span, cut):
     series = pd.Series(values[:, 0])
     shift = series.rolling(span).mean() - series.shift(span).rolling(4 * span).mean()
     stuck = series.groupby((series.diff() != 0).cumsum()).cumcount().clip(upper=5 * span)
-    expected = np.column_stack([series.diff(), shift, stuck])
+    expected = np.column_stack([series.diff(), shift, stuck.where(stuck >= 3, 0)])
     np.testing.assert_allclose(np.vstack(parts)[5 * span :], expected[5 * span :], atol=1e-5)
 
 

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.cluster import until
 from oddsift.errors import InputError, UnavailableError
 from oddsift.streams import lines, mqtt, posted
 from oddsift.streams.access import Allowed, Broker
@@ -114,7 +115,7 @@ def test_the_generator_resumes_with_the_same_rows():
     assert whole.cells(slice(1000, 1500)) == rest.cells(slice(500))
 
 
-def test_a_sender_is_answered_only_after_the_receipt_and_is_pushed_back(monkeypatch, until):
+def test_a_sender_is_answered_only_after_the_receipt_and_is_pushed_back(monkeypatch):
     monkeypatch.setattr(posted, "MOST_WAITING_ROWS", 3)
     source = posted.Posted()
     with ThreadPoolExecutor() as pool:
@@ -133,13 +134,13 @@ def test_a_sender_is_answered_only_after_the_receipt_and_is_pushed_back(monkeypa
             second.result()
 
 
-def subscribed(broker, until, client_id=""):
+def subscribed(broker, client_id=""):
     source = mqtt.Subscription(Broker.parse(broker.address)[0], "plant/#", client_id)
     until(lambda: not source.trouble)
     return source
 
 
-def collected(source, count, until):
+def collected(source, count):
     deliveries = []
 
     def enough():
@@ -150,31 +151,31 @@ def collected(source, count, until):
     return deliveries
 
 
-def test_mqtt_sends_again_what_got_no_receipt_and_reconnects(broker, until):
-    source = subscribed(broker, until, "test")
+def test_mqtt_sends_again_what_got_no_receipt_and_reconnects(broker):
+    source = subscribed(broker, "test")
     broker.publish("plant/a", [{"a": 1}, b"{oops", 21.5])
-    deliveries = collected(source, 3, until)
+    deliveries = collected(source, 3)
     assert sum(each.malformed for each in deliveries) == 1
     assert records(*deliveries)[-1]["value"] == 21.5
     for receipt in (receipt for each in deliveries for receipt in each.receipts):
         receipt()
     broker.publish("plant/a", [{"a": 2}])
-    collected(source, 1, until)
+    collected(source, 1)
     source.close()
     broker.publish("plant/a", [{"a": 3}])
-    source = subscribed(broker, until, "test")
-    assert records(*collected(source, 2, until)) == [{"a": 2}, {"a": 3}]
+    source = subscribed(broker, "test")
+    assert records(*collected(source, 2)) == [{"a": 2}, {"a": 3}]
     broker.stop()
     until(lambda: "trying again" in source.trouble)
     broker.start()
     until(lambda: not source.trouble)
     broker.publish("plant/b", [{"a": 4}])
-    assert records(*collected(source, 1, until)) == [{"a": 4}]
+    assert records(*collected(source, 1)) == [{"a": 4}]
     source.close()
 
 
-def test_mqtt_counts_what_it_drops(broker, until, monkeypatch):
-    source = subscribed(broker, until)
+def test_mqtt_counts_what_it_drops(broker, monkeypatch):
+    source = subscribed(broker)
     monkeypatch.setattr(mqtt, "MOST_WAITING", 10)
     broker.publish("plant/a", [{"a": at} for at in range(50)], qos=0)
     broker.publish("plant/a", [{"a": 50}])
