@@ -84,6 +84,8 @@ def discover(session: StreamSession, passed: list[int], author: str) -> dict[str
 
 def inbox(session: StreamSession, order: str) -> dict[str, Any]:
     """The `oddest` events without an answer, or the `newest` of all."""
+    with session.changed:
+        session.ledger.catch_up()
     store, labels = session.store, session.ledger.history.labels
     events = store.newest(_INBOX) if order == "newest" else store.oddest_open(_INBOX)
     listed = [asdict(event) | {"label": event.label(labels)}
