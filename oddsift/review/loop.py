@@ -188,7 +188,7 @@ class Review:
         """Bring a stream's model up to its window, if that is due or asked for `now`."""
         window, model = self._window, self.model
         due = self._schedule.is_due(model, window) if model else len(window) >= self.warm_up
-        if due or now:
+        if due or (now and (model is None or model.end < window.seen)):
             held = window.held().table
             self._use(latest := self._fitted(held, window.first), held)
             if model and self._schedule.drifted(model, latest):

@@ -29,6 +29,7 @@ def test_without_drift_the_weights_stay(detector):
     review = taught(detector)
     before = review.pool()
     review.ingest(noise(1024, 9))
+    review.learn(now=True)
     assert review.model.ground is not before.ground
     assert review.drifts == []
     np.testing.assert_allclose(review.pool().lesson.w, before.lesson.w)
