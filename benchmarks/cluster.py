@@ -183,6 +183,12 @@ class Installation(ExitStack):
         space.share(review_id, [EVERYONE])
         return review_id
 
+    def open_stream(self, owner: str) -> str:
+        """Start a shared stream that takes its rows by HTTP POST. Call it before `serve`."""
+        space = self.workspace.acting_for(lambda: owner)
+        space.share(review_id := space.start_stream("", {"stream": {"source": "http"}}), [EVERYONE])
+        return review_id
+
     def serve(self) -> None:
         if not self.workers:
             self.workspace.worker.close()  # The web process starts its own.

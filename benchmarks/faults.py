@@ -1,4 +1,4 @@
-"""Kill web processes, workers and Redis at random while people label, and count what was lost.
+"""Kill web processes, workers and Redis at random while people label a table and a stream.
 
     python -m benchmarks.faults [--team] [--kills 100] [--seed 0]
 
@@ -10,12 +10,14 @@ log and in the export. It exits non-zero if anything was lost, doubled or change
 import io
 import random
 import shutil
+import sys
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -29,7 +31,7 @@ from .cluster import Installation, Process, until
 from .common import parser, print_table
 from .visitor import NoReplyError, Visitor
 
-ROWS = 3000
+ROWS = 1200
 PEOPLE = ["analyst0", "analyst1", "analyst2", "analyst3"]
 
 
@@ -53,8 +55,9 @@ class Analyst:
         event: dict[str, Any] = {"id": f"{self.visitor.name}-{number}"}
         if self._rng.random() < 0.2:
             return event | {"undo": True}
+        # Two rows: a stream would widen an answer for one alert to the rest of its event.
         label = self._rng.choice(["anomaly", "normal", "normal", "unsure"])
-        return event | {"rows": [self._rng.choice(self._rows)], "label": label}
+        return event | {"rows": self._rng.sample(self._rows, 2), "label": label}
 
     def work(self, stop: threading.Event) -> None:
         while not stop.wait(self._rng.uniform(0, 0.5)):
@@ -67,14 +70,27 @@ class Analyst:
         standing: list[dict[str, Any]] = []
         for event in self.acknowledged:
             standing = standing[:-1] if "undo" in event else [*standing, event]
-        return {event["rows"][0]: event["label"] for event in standing}
+        return {row: event["label"] for event in standing for row in event["rows"]}
 
 
-def keep_replaying(visitor: Visitor, review_id: str, stop: threading.Event) -> None:
-    while not stop.wait(0.5):
-        with suppress(NoReplyError):
-            if not (visitor.frame(review_id)["replay"] or {}).get("playing"):
-                visitor.click(review_id, "play")
+class Sender:
+    """Posts numbered rows to a stream. It never repeats any, so none may be stored twice."""
+
+    def __init__(self, review_id: str, ports: list[int], seed: int) -> None:
+        self.review_id, self._visitor = review_id, Visitor(PEOPLE[0], ports)
+        self._rng, self._sent = np.random.default_rng(seed), 0
+        self.acknowledged: list[int] = []
+
+    def send(self, count: int) -> None:
+        ids, self._sent = range(self._sent, self._sent + count), self._sent + count
+        rows = [{"id": at, "a": self._rng.normal(), "b": self._rng.normal()} for at in ids]
+        self._visitor.fetch(f"/api/reviews/{self.review_id}/rows", rows)
+        self.acknowledged += ids
+
+    def work(self, stop: threading.Event) -> None:
+        while not stop.wait(0.3):
+            with suppress(NoReplyError):
+                self.send(20)
 
 
 def kill_one(site: Installation, rng: random.Random) -> str:
@@ -95,27 +111,34 @@ def kill_one(site: Installation, rng: random.Random) -> str:
     return kind
 
 
-def audit(site: Installation, analysts: list[Analyst]) -> Counter[str]:
-    faults: Counter[str] = Counter(lost=0, doubled=0, misstored=0, misexported=0)
+def audit(site: Installation, analysts: list[Analyst], sender: Sender) -> Counter[str]:
+    faults: Counter[str] = Counter()
     query = sa.select(actions.c.uid, answers.c.row_id, answers.c.label).outerjoin(answers)
     for analyst in analysts:
-        theirs = query.where(actions.c.author == analyst.visitor.name).order_by(actions.c.seq)
+        theirs = query.where(actions.c.author == analyst.visitor.name)
         with site.home.engine.connect() as connection:
-            stored = [tuple(row) for row in connection.execute(theirs)]
+            found = connection.execute(theirs.order_by(actions.c.seq, answers.c.place))
+            stored = [tuple(row) for row in found]
         sent = [
-            (event["id"], event.get("rows", [None])[0], event.get("label"))
+            (event["id"], row, event.get("label"))
             for event in analyst.acknowledged
+            for row in event.get("rows", [None])
         ]
-        faults["lost"] += (Counter(sent) - Counter(stored)).total()
-        faults["doubled"] += (Counter(stored) - Counter(sent)).total()
-        faults["misstored"] += stored != sent
+        faults["labels lost"] += (Counter(sent) - Counter(stored)).total()
+        faults["labels doubled"] += (Counter(stored) - Counter(sent)).total()
+        faults["logs out of order"] += stored != sent
     for review_id in {analyst.review_id for analyst in analysts}:
-        path = f"/api/reviews/{review_id}/export.csv"
-        table = pd.read_csv(io.BytesIO(insist(lambda path=path: analysts[0].visitor.fetch(path))))
+        fetch = partial(analysts[0].visitor.fetch, f"/api/reviews/{review_id}/export.csv")
+        table = pd.read_csv(io.BytesIO(insist(fetch)))
         given = [each.labels().items() for each in analysts if each.review_id == review_id]
-        faults["misexported"] += len(
-            set(table.oddsift_label.dropna().items()) ^ set().union(*given)
-        )
+        expected, exported = set().union(*given), set(table.oddsift_label.dropna().items())
+        if review_id == sender.review_id:
+            faults["stream rows lost"] += len(set(sender.acknowledged) - set(table.id))
+            faults["stream rows doubled"] += int(table.id.duplicated().sum())
+            # An answer on an event is also exported for its other alerts.
+            answered = {row for row, _ in expected}
+            exported = {each for each in exported if each[0] in answered}
+        faults["labels exported wrongly"] += len(exported ^ expected)
     return faults
 
 
@@ -125,13 +148,14 @@ def run(team: bool, kills: int, seed: int) -> tuple[dict[str, int], Counter[str]
     table = pd.DataFrame(np.random.default_rng(seed).normal(size=(ROWS, 4)), columns=[*"abcd"])
     content = table.to_csv(index=False).encode()
     with Installation(PEOPLE, webs=2, workers=2 * team) as site, ThreadPoolExecutor(8) as pool:
-        still, replayed = (site.open(content, "table.csv", PEOPLE[0]) for _ in range(2))
+        still, live = site.open(content, "table.csv", PEOPLE[0]), site.open_stream(PEOPLE[0])
         site.serve()
         ports = list(site.webs)
-        places = [still, still, replayed, replayed]
+        sender = Sender(live, ports, seed)
+        insist(lambda: sender.send(ROWS))
+        places = [still, still, live, live]
         analysts = [Analyst(at, place, ports, seed) for at, place in enumerate(places)]
-        tasks = [pool.submit(analyst.work, stop) for analyst in analysts]
-        tasks.append(pool.submit(keep_replaying, Visitor(PEOPLE[0], ports), replayed, stop))
+        tasks = [pool.submit(analyst.work, stop) for analyst in (*analysts, sender)]
 
         def acknowledged() -> int:
             for task in tasks:
@@ -151,7 +175,11 @@ def run(team: bool, kills: int, seed: int) -> tuple[dict[str, int], Counter[str]
         for task in tasks:
             task.result()
         done = {f"{kind} kills": killed[kind] for kind in ("web", "worker", "redis")}
-        return done | {"acknowledged": acknowledged()}, audit(site, analysts)
+        done |= {"answers and undos": acknowledged(), "stream rows": len(sender.acknowledged)}
+        faults = audit(site, analysts, sender)
+        if site.logs.count("Traceback"):
+            print(site.logs, file=sys.stderr)
+        return done, faults
 
 
 def main() -> None:

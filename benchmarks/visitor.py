@@ -51,14 +51,9 @@ class Visitor:
         packed = self.fetch(f"/api/reviews/{review_id}/frame?{known}")
         return json.loads(packed[4 : 4 + int.from_bytes(packed[:4], "little")])
 
-    def click(self, review_id: str, button: str) -> None:
-        self._change(review_id, {"id": button, "property": "n_clicks"}, 1)
-
     def choose(self, review_id: str, dropdown: str, value: str) -> None:
-        self._change(review_id, {"id": dropdown, "property": "value"}, value)
-
-    def _change(self, review_id: str, control: dict[str, str], value: object) -> None:
-        """Run the Dash callback of a control on a review's page."""
+        """Run the Dash callback of a dropdown on a review's page."""
+        control = {"id": dropdown, "property": "value"}
         callbacks = json.loads(self.fetch("/_dash-dependencies"))
         (callback,) = (
             each for each in callbacks if control in each["inputs"] and each.get("no_output")

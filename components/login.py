@@ -61,7 +61,7 @@ class Login:
         self._accounts, self._failures = Accounts(home.engine), Failures(home.engine)
         self._token, self._header, self._proxies = _token(home), proxy_header(), _trusted_proxies()
         # The token's holder must not be able to sign a cookie in another's name.
-        server.secret_key = key = home.secret("cookies")
+        server.secret_key = self._key = key = home.secret("cookies")
         self._token_stamp = hmac.new(key.encode(), self._token.encode(), hashlib.sha256).hexdigest()
         server.session_interface = _Cookies()
         server.config.update(
@@ -80,8 +80,10 @@ class Login:
             stamp = self._token_stamp if name == OPERATOR else self._accounts.stamp(name)
             if stamp and session.get("stamp") == stamp:
                 return name
-        if request.authorization and request.authorization.token:
-            self._attempt(OPERATOR, request.authorization.token)
+        if token := request.authorization and request.authorization.token:
+            if name := self._accounts.bearer_of(token, self._key):
+                return name
+            self._attempt(OPERATOR, token)
             return OPERATOR
         return None
 
@@ -142,7 +144,7 @@ class Login:
         return redirect(link("/"), 303)
 
     def _ask(self, problem: str, status: int) -> Response:
-        if request.accept_mimetypes.best == "text/html":
+        if "text/html" in request.accept_mimetypes.values():
             named = bool(self._accounts.names()) and "token" not in request.form
             page = render_template(
                 "login.html", problem=problem, named=named, name=request.form.get("name", "")

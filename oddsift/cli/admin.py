@@ -89,6 +89,13 @@ def change_password(name: str) -> None:
     _accounts().set_password(name, _new_password())
 
 
+@users.command("token")
+@click.argument("name")
+def print_token(name: str) -> None:
+    """Print a bearer token with which a program acts as the account."""
+    click.echo(_accounts().token(name, Home.from_environment().secret("cookies")))
+
+
 @users.command("remove")
 @click.argument("name")
 @click.option("--give-to", metavar="NAME", help="The account that gets their reviews.")

@@ -17,6 +17,7 @@ from ..experiments.comparison.runs import Run, remembered_run
 from ..experiments.comparison.subject import Subject
 from ..memo import Memo
 from . import units
+from .archives import is_saved
 from .session import PATIENCE, Session
 from .settings import Settings
 
@@ -30,7 +31,7 @@ def advance_anywhere(
     """As `advance`. A stream's window is in no file, so it stays with its own worker."""
     crew, subject = session.stores.crew, comparison.subject
     here = partial(remembered_run, memo=memo)
-    in_a_file = type(session) is Session
+    in_a_file = type(session) is Session and not is_saved(session.record.file_name)
     if not (crew and in_a_file and len(subject.table) >= LEAST_ROWS and crew.size > 1):
         yield from advance(comparison, here)
         return

@@ -1,7 +1,9 @@
 """Named accounts, and the limit on guessing their passwords. Werkzeug does the hashing (scrypt)."""
 
+import hmac
 import secrets
 import time
+from contextlib import suppress
 from functools import cache
 
 import sqlalchemy as sa
@@ -84,6 +86,19 @@ class Accounts:
         if self.stamp(name := checked_name(name)) is None:
             raise InputError(f"There is no account {name}.")
         return name
+
+    def token(self, name: str, key: str) -> str:
+        """For a program that acts as this account. A new password revokes it."""
+        name = self._known(name)
+        signed = f"token {name} {self.stamp(name)}".encode()
+        return f"{name.encode().hex()}.{hmac.new(key.encode(), signed, 'sha256').hexdigest()}"
+
+    def bearer_of(self, token: str, key: str) -> str | None:
+        with suppress(ValueError):
+            name = bytes.fromhex(token.partition(".")[0]).decode()
+            if hmac.compare_digest(token.encode(), self.token(name, key).encode()):
+                return name
+        return None
 
     def verify(self, name: str, password: str) -> str | None:
         """The account's stamp, if the password is right. An unknown name takes just as long."""

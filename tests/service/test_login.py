@@ -102,6 +102,16 @@ def test_a_prefix_may_be_passed_on_or_stripped(home, monkeypatch, sent_as):
     assert "Path=/tools/odd;" in response.headers["Set-Cookie"]
 
 
+def test_a_program_acts_as_an_account_until_its_password_changes(home):
+    accounts, client = Accounts(home.engine), client_of(home)
+    accounts.add("analyst", PASSWORD)
+    token = accounts.token("analyst", home.secret("cookies"))
+    headers = {"Authorization": f"Bearer {token}", "Oddsift-Page-User": "=analyst"}
+    assert status(client, headers=headers) == 200
+    accounts.set_password("analyst", PASSWORD)
+    assert status(client, headers=headers) == 401
+
+
 def test_a_short_password_is_refused(home):
     with pytest.raises(InputError, match="at least"):
         Accounts(home.engine).add("analyst", "short")
