@@ -9,7 +9,14 @@ from sklearn.svm import OneClassSVM
 from oddsift import Review
 from oddsift.strategies.one_class import ONE_CLASS
 
-from .common import parser, print_table, seconds, suite
+from .common import parser, print_table, suite
+
+
+def milliseconds(work, *arguments):
+    """Processor time over all threads, which other programs on the machine hardly change."""
+    start = time.process_time()
+    work(*arguments)
+    return 1000 * (time.process_time() - start)
 
 
 def answer(review, queries, y):
@@ -22,8 +29,8 @@ def refit_milliseconds(detector, X, y, labels):
     review.ingest(X)
     for _ in range(labels):
         answer(review, review.ask(), y)
-        times.append(seconds(lambda: review.model.lesson(review.history), 1))
-    return 1000 * median(times), review
+        times.append(milliseconds(review.model.lesson, review.history))
+    return median(times), review
 
 
 def refits(data, labels):
@@ -32,7 +39,7 @@ def refits(data, labels):
             runs = [refit_milliseconds(each, X, y, labels) for each in ("svdd", "svdd-neg", "ssad")]
             ground = runs[0][1].model.ground
             peer = OneClassSVM(gamma=ground.detector.gamma_, nu=ground.detector.nu)
-            theirs = 1000 * seconds(lambda: peer.fit(ground.X), 2)  # noqa: B023
+            theirs = min(milliseconds(peer.fit, ground.X) for _ in range(2))
             yield name, round(theirs), *(f"{ours:.1f} ({theirs / ours:.0f}×)" for ours, _ in runs)
 
 
@@ -47,9 +54,9 @@ def choices(data, name, model):
         review.tell({int(np.argmax(y)): "anomaly"})
         for _ in range(4):
             review.scores()
-            start = time.perf_counter()
+            start = time.process_time()
             queries = review.ask({"pool": 32, "batch": 8, "synthesis": 1}[entry.family])
-            times.append(1000 * (time.perf_counter() - start))
+            times.append(1000 * (time.process_time() - start))
             answer(review, queries[:1], y)
         yield entry.name, round(times[0]), round(median(times[1:]))
 
