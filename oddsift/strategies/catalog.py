@@ -12,6 +12,12 @@ STRATEGIES = by_name(
         "oddsift.strategies.base:Top",
     ),
     Entry(
+        "discover",
+        "Something different",
+        "Asks about rows that are odd in another way than any you have answered.",
+        "oddsift.strategies.discover:Discover",
+    ),
+    Entry(
         "top-random",
         "Any of the oddest",
         "Draws at random from the ten oddest rows.",

@@ -15,8 +15,7 @@ from oddsift.detectors import in_blocks
 
 FULL = 1024
 """The nearness of a row to itself."""
-WIDTH = 2.4
-_SHARES = (0.45, 0.55)
+SHARES, WIDTHS = (0.45, 0.55), (2.4, 2.4)
 _TILE = 256
 _REMEMBERED_FROM_ROWS = 4096
 
@@ -58,10 +57,11 @@ def _weigh(
                         e, f = rows[at, row] - a, rows[at + 1, row] - b
                         g, h = rows[at + 2, row] - c, rows[at + 3, row] - d
                         squares[row] = squares[row] + e * e + f * f + g * g + h * h
-                own, share = mark_radii[mark, view], np.float32(FULL * _SHARES[view])
+                own, share = mark_radii[mark, view], np.float32(FULL * SHARES[view])
+                stretch = np.float32(WIDTHS[view])
                 for row in range(size):
                     other = reach[view, row]
-                    length = np.float32(WIDTH) * (own * own + other * other)
+                    length = stretch * (own * own + other * other)
                     root = length / (length + squares[row])
                     near[row] += share * root * root
             sums, weight = out[mark % len(out), start : start + _TILE], weights[mark]

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
@@ -21,6 +22,18 @@ _SEARCH_WORK, _FEWEST_REFERENCES = 12 * 10**9, 512
 _VIEW_CELLS, _VIEW_COLUMNS = 24 * 10**6, (24, 64)
 _FINEST = 1e-4
 
+_committees: WeakKeyDictionary[Ground, Committee] = WeakKeyDictionary()
+
+
+def committee_of(ground: Ground) -> Committee:
+    """The ground's detector if that is a committee, and else one fitted beside it, once."""
+    if isinstance(ground.detector, Committee):
+        return ground.detector
+    if ground not in _committees:
+        report_progress(0, "Preparing to learn from answers")
+        _committees[ground] = Committee(random_state=ground.seed).fit(ground.X)
+    return _committees[ground]
+
 
 class Traits(NamedTuple):
     """The codes of this learner. The two views are the committee's ranked and whitened ones."""
@@ -37,7 +50,7 @@ class Traits(NamedTuple):
     """(n, 2) float32: the mean distance to the nearest rows."""
 
 
-class _Surprise:
+class Surprise:
     """A strictly rising map from scores to -ln(share of `scores` above)."""
 
     def __init__(self, scores: np.ndarray) -> None:
@@ -102,14 +115,9 @@ class Reader:
     """Finds the traits of the ground's rows, `own`, and of any others."""
 
     def __init__(self, ground: Ground) -> None:
-        X = ground.X
-        if isinstance(ground.detector, Committee):
-            self._committee = ground.detector
-        else:
-            report_progress(0, "Preparing to learn from answers")
-            self._committee = Committee(random_state=ground.seed).fit(X)
+        X, self._committee = ground.X, committee_of(ground)
         self.members = len(self._committee.members)
-        self._surprise = _Surprise(ground.scores)
+        self._surprise = Surprise(ground.scores)
         self.sample = ground.sample(_SAMPLE)
         most = int(np.clip(_VIEW_CELLS // len(X), *_VIEW_COLUMNS))
         self._frames = [_Frame(view, most) for view in self._committee.views(X[self.sample])[1:]]
