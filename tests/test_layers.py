@@ -1,0 +1,40 @@
+import ast
+from importlib.util import resolve_name
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+LAYERS = [
+    *("cli", "components", "service", "store", "experiments", "workbench", "review"),
+    *("strategies", "learners", "streams", "tables"),
+]
+
+
+def imports():
+    """(file, the importer's full name, the name imported), wherever the statement stands."""
+    for folder in ("oddsift", "components", "detectors"):
+        for path in (ROOT / folder).rglob("*.py"):
+            parts = path.relative_to(ROOT).with_suffix("").parts
+            name = ".".join(parts if folder == "oddsift" else ("oddsift", *parts))
+            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+                if isinstance(node, ast.Import):
+                    yield from ((path, name, alias.name) for alias in node.names)
+                elif isinstance(node, ast.ImportFrom):
+                    base = resolve_name(
+                        "." * node.level + (node.module or ""), name.rpartition(".")[0]
+                    )
+                    yield from ((path, name, f"{base}.{alias.name}") for alias in node.names)
+
+
+def test_imports_point_down():
+    upward = []
+    for path, importer, imported in imports():
+        ours, (top, theirs, *_) = importer.split(".")[1], [*imported.split("."), ""]
+        if top == "oddsift" and ours == "detectors":
+            wrong = theirs != "detectors"
+        elif top == "oddsift" and ours in LAYERS and theirs in LAYERS:
+            wrong = LAYERS.index(theirs) < LAYERS.index(ours)
+        else:
+            wrong = top in ("dash", "dash_ag_grid", "flask") and ours != "components"
+        if wrong:
+            upward.append(f"{path.relative_to(ROOT)} imports {imported}")
+    assert upward == []
