@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from playwright.sync_api import Page, sync_playwright
 
 from .common import parser, print_table
 from .driving import Server, answer, choose, launch, new_page, upload
+from .shapes import SHAPES, write_table
 
 # A task queued from inside a frame runs once that frame is painted.
 _TIME_KEYS = """
@@ -35,15 +35,6 @@ _COUNT_FRAMES = """(seconds) => new Promise((resolve) => {
 })"""
 
 
-def write_table(folder: Path, rows: int) -> Path:
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(rows, 20)) + rng.normal(0, 2, (5, 20))[rng.integers(5, size=rows)]
-    pd.DataFrame(X.round(4)).add_prefix("sensor_").to_csv(
-        path := folder / f"{rows}.csv", index=False
-    )
-    return path
-
-
 def time_keys(page: Page, presses: int = 60) -> Iterator[tuple[str, float]]:
     page.wait_for_timeout(1000)
     page.evaluate(_TIME_KEYS)
@@ -52,6 +43,24 @@ def time_keys(page: Page, presses: int = 60) -> Iterator[tuple[str, float]]:
         page.wait_for_timeout(450 if press % 4 == 0 else 200)
     yield "Key press to next row painted, p95, ms", np.percentile(page.evaluate("painted"), 95)
     yield "Key press to stored and reranked, p95, ms", np.percentile(page.evaluate("stored"), 95)
+
+
+def time_clicks(page: Page) -> Iterator[tuple[str, float]]:
+    marks = {"Similar rows": "table", "Groups": ".entry", "Rules": ".entry", "Timeline": ".js-line"}
+    for tab, mark in (marks | {"Model": ".barlayer"}).items():
+        page.wait_for_timeout(500)
+        start = time.perf_counter()
+        page.get_by_role("button", name=tab, exact=True).click()
+        page.wait_for_selector(
+            f'#drawer[data-tab="{tab.split()[0].lower()}"] #insight {mark}', state="attached"
+        )
+        yield f"{tab} tab, s", time.perf_counter() - start
+    page.get_by_role("button", name="Ranking", exact=True).click()
+    start = time.perf_counter()
+    with page.expect_download() as download:
+        page.click("#export")
+    download.value.path()
+    yield "CSV export, s", time.perf_counter() - start
 
 
 def frame_rate(page: Page, points: int) -> float:
@@ -64,14 +73,17 @@ def frame_rate(page: Page, points: int) -> float:
     return page.evaluate(_COUNT_FRAMES, 8)
 
 
-def measure(page: Page, server: Server, sizes: list[int]) -> Iterator[tuple[object, ...]]:
-    upload(page, server, write_table(server.home, 500))
+def measure(
+    page: Page, server: Server, shape: str, sizes: list[int]
+) -> Iterator[tuple[object, ...]]:
+    upload(page, server, write_table(server.home, "narrow", 500))
     for rows in sizes:
-        path = write_table(server.home, rows)
+        path = write_table(server.home, shape, rows)
         start = time.perf_counter()
         upload(page, server, path)
         yield f"{rows:,}", "Upload to first question, s", time.perf_counter() - start
         yield from ((f"{rows:,}", *figure) for figure in time_keys(page))
+        yield from ((f"{rows:,}", *figure) for figure in time_clicks(page))
         if rows > 10_000:
             yield f"{rows:,}", "Replay of 5,000 points, frames/s", frame_rate(page, 5000)
             page.click("#stop")
@@ -80,14 +92,15 @@ def measure(page: Page, server: Server, sizes: list[int]) -> Iterator[tuple[obje
 def main() -> None:
     options = parser(__doc__, data=False)
     options.add_argument("--rows", type=int, nargs="+", default=[1000, 100_000, 1_000_000])
-    sizes = options.parse_args().rows
+    options.add_argument("--shape", choices=SHAPES, default="narrow")
+    chosen = options.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,
         Server(Path(folder) / "home") as server,
         sync_playwright() as playwright,
     ):
         page = new_page(launch(playwright))
-        print_table(["Rows × 20", "Measure", "Result"], measure(page, server, sizes))
+        print_table(["Rows", "Measure", "Result"], measure(page, server, chosen.shape, chosen.rows))
 
 
 if __name__ == "__main__":

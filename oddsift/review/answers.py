@@ -69,7 +69,10 @@ def read_answers(path: str | PathLike[str], table: Table, *, name: str | None = 
     if LABEL_COLUMN in given.names:
         words = _texts(given.column(LABEL_COLUMN))
         labels = {at: Label.parse(word.lower()) for at, word in enumerate(words) if word}
-    elif given.schema.label:
+    elif named := [name for name in given.names if _names_answers(name, given, table)]:
+        given = given.with_roles({named[0]: Role.LABEL})
+        if doubt := given.column(named[0]).doubt:
+            raise InputError(f"{doubt} To be sure, write anomaly or normal in {LABEL_COLUMN}.")
         labels = _known(given)
     else:
         raise InputError(f"The file has no answers. Put them in a column named {LABEL_COLUMN}.")
@@ -82,6 +85,11 @@ def read_answers(path: str | PathLike[str], table: Table, *, name: str | None = 
     missing = rows.count(None)
     remark = f"Left out, as they match no row here: {missing:,}." if missing else ""
     return Answers(_some(matched), remark)
+
+
+def _names_answers(name: str, *tables: Table) -> bool:
+    known = [table.schema.label.name for table in tables if table.schema.label]
+    return name in known or name.lower() in ("label", "answer")
 
 
 def write_answers(

@@ -1,0 +1,32 @@
+"""Generated tables of four shapes, for timing. Nothing in the product is tuned on them."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+SHAPES = ("narrow", "wide", "mixed", "repeated")
+MOST_WIDE_ROWS = 100_000
+"""A million rows of 1,000 columns would be past the limit on a file's size."""
+
+
+def write_table(folder: Path, shape: str, rows: int) -> Path:
+    """20 number columns; 1,000 of them; 12 with IDs, times, blanks and categories; 500 rows over."""
+    rng = np.random.default_rng(0)
+    width = {"wide": 1000, "mixed": 12}.get(shape, 20)
+    X = rng.normal(0, 2, (5, width)).astype("f4")[rng.integers(5, size=rows)]
+    X += rng.standard_normal((rows, width), "f4")
+    if shape == "repeated":
+        X = X[np.minimum(rng.zipf(1.3, rows), min(500, rows)) - 1]
+    columns = {f"sensor_{at}": values.astype(float).round(3) for at, values in enumerate(X.T)}
+    if shape == "mixed":
+        columns["sensor_0"] = pa.array(np.exp(X[:, 0]).round(2), mask=rng.random(rows) < 0.05)
+        columns["payment_id"] = rng.permutation(rows) + 10**9
+        columns["time"] = np.datetime64("2026-01-01T00:00:00") + np.arange(rows) * 7
+        for name, kinds in {"channel": 4, "country": 60, "shop": 5000}.items():
+            names = pa.array([f"{name} {kind}" for kind in range(kinds)])
+            columns[name] = names.take(np.minimum(rng.zipf(1.5, rows), kinds) - 1)
+    options = pyarrow.csv.WriteOptions(quoting_style="none")
+    pyarrow.csv.write_csv(pa.table(columns), path := folder / f"{shape}-{rows}.csv", options)
+    return path
