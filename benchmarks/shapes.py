@@ -12,7 +12,7 @@ MOST_WIDE_ROWS = 100_000
 
 
 def write_table(folder: Path, shape: str, rows: int) -> Path:
-    """20 number columns; 1,000 of them; 12 with IDs, times, blanks and categories; 500 rows over."""
+    """Narrow has 20 numbers, wide 1,000; mixed adds IDs, times, blanks and categories to 12."""
     rng = np.random.default_rng(0)
     width = {"wide": 1000, "mixed": 12}.get(shape, 20)
     X = rng.normal(0, 2, (5, width)).astype("f4")[rng.integers(5, size=rows)]

@@ -55,14 +55,14 @@ def look_tools() -> list[Any]:
     return [menu([icon("palette"), "View"], [colour, *axes, hint], id="look"), lasso]
 
 
-def layout(settings: Settings, *overlays: Any, footer: list[Any] | None = None) -> html.Section:
+def layout(settings: Settings, *tools: Any, footer: list[Any] | None = None) -> html.Section:
     legend = [html.Li([html.I(className=f"key {kind}"), text]) for kind, text in _LEGEND.items()]
     heading = [
         html.H2("Map"),
         html.Span(id="map-caption", className="muted clipped"),
         spacer(),
         html.Ul(legend, className="legend"),
-        *(look_tools() if overlays else ()),
+        *tools,
     ]
     config = PLOTLY_CONFIG | {"scrollZoom": True, "doubleClick": "reset"}
     stage = [
@@ -72,7 +72,6 @@ def layout(settings: Settings, *overlays: Any, footer: list[Any] | None = None) 
         html.Div(id="map-current"),
         html.Div(id="map-tip"),
         html.Button("Reset zoom", id="reset-zoom", className="button"),
-        *overlays,
     ]
     footer = footer or [
         controls.replay_controls(settings),

@@ -12,7 +12,7 @@ from .shell import attributes
 def layout(record: Record) -> html.Main:
     settings = Settings(**record.settings)
     panels = [
-        map_panel.layout(settings, selection.bar()),
+        map_panel.layout(settings, *map_panel.look_tools(), selection.bar()),
         label_panel.layout(),
         drawer.layout(),
         remarks.dialog(),

@@ -22,7 +22,7 @@ MAX_RINGS = 2_000
 RING = 3
 """The kind of a circled row. A labelled row's is its `Label.sign` + 1; a point's is its colour."""
 _ACROSS, _UP = 480, 220
-_FAINT = 0.12
+_FAINT = 0.18
 
 
 def _packed(rows: np.ndarray, places: np.ndarray, kinds: np.ndarray, opacity: np.ndarray) -> bytes:
