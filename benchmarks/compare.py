@@ -31,17 +31,22 @@ from oddsift.store.home import Home
 ROWS = 50_000
 
 
-def plain_loop(X: np.ndarray, y: np.ndarray) -> None:
+def plain_loop(X: np.ndarray, y: np.ndarray) -> list[float]:
+    """The seconds of each detector."""
     X = scale(X)
     svm = make_pipeline(Nystroem(random_state=0), SGDOneClassSVM(nu=0.1, random_state=0))
-    for scores in (
-        -IsolationForest(random_state=0, n_jobs=-1).fit(X).score_samples(X),
-        KMeans(random_state=0).fit_transform(X).min(axis=1),
-        -EllipticEnvelope(random_state=0).fit(X).score_samples(X),
-        -svm.fit(X).score_samples(X),
-        -LocalOutlierFactor(n_jobs=-1).fit(X).negative_outlier_factor_,
+    times = []
+    for score in (
+        lambda: -IsolationForest(random_state=0, n_jobs=-1).fit(X).score_samples(X),
+        lambda: KMeans(random_state=0).fit_transform(X).min(axis=1),
+        lambda: -EllipticEnvelope(random_state=0).fit(X).score_samples(X),
+        lambda: -svm.fit(X).score_samples(X),
+        lambda: -LocalOutlierFactor(n_jobs=-1).fit(X).negative_outlier_factor_,
     ):
+        start, scores = time.perf_counter(), score()
         metrics.roc_auc_score(y, scores), metrics.average_precision_score(y, scores)
+        times.append(time.perf_counter() - start)
+    return times
 
 
 def on_the_page(space: Workspace, table: pd.DataFrame) -> tuple[float, float, float, float]:
@@ -57,6 +62,13 @@ def on_the_page(space: Workspace, table: pd.DataFrame) -> tuple[float, float, fl
         event = {"id": str(row), "rows": [row], "label": "normal"}
         space.ask(review, "answer", events=[event], showing=None)
 
+    def answering() -> float:
+        times = []
+        for _ in range(15):
+            time.sleep(0.05)
+            times.append(seconds(answer, 1))
+        return 1000 * float(np.median(times))
+
     start, first = time.perf_counter(), None
     space.ask(review, "start_comparison")
     board = space.ask(review, "comparison_board")
@@ -69,12 +81,11 @@ def on_the_page(space: Workspace, table: pd.DataFrame) -> tuple[float, float, fl
     last = time.perf_counter() - start
     assert first is not None
     assert not any(row["error"] for row in board["rows"])
-    before = [seconds(answer, 1) for _ in range(7)]
+    before = answering()
     space.ask(review, "start_comparison", changes={"seeds": 30})
-    time.sleep(0.5)
-    meanwhile = [seconds(answer, 1) for _ in range(7)]
+    meanwhile = answering()
     space.ask(review, "cancel_comparison")
-    return first, last, 1000 * float(np.median(before)), 1000 * float(np.median(meanwhile))
+    return first, last, before, meanwhile
 
 
 def speed(data: Path, only: list[str] | None) -> None:
@@ -82,17 +93,26 @@ def speed(data: Path, only: list[str] | None) -> None:
         for name, X, y in suite(data, ROWS):
             if len(X) > 0.9 * ROWS and (not only or name in only):
                 table = pd.DataFrame(X).add_prefix("x")
-                on_the_page(space, table[:2000])
-                theirs = seconds(lambda X=X, y=y: plain_loop(X, y), 1)
+                on_the_page(space, table[:2000])  # Loads the kernels.
+                theirs = plain_loop(X, y)
                 for labels, shown in (("known", table.assign(label=y)), ("none", table)):
                     first, last, *answers = on_the_page(space, shown)
-                    yield name, len(X), labels, first, last, theirs, theirs / last, *answers
+                    loop = sum(theirs), max(theirs), sum(theirs) / last
+                    yield name, len(X), labels, first, last, *loop, *answers
 
-    header = ["Set", "Rows", "Labels", "First result, s", "All, s", "Plain loop, s", "Ratio"]
+    header = [
+        "Set",
+        "Rows",
+        "Labels",
+        "First result, s",
+        "All, s",
+        "Plain loop, s",
+        "Its slowest, s",
+    ]
     with tempfile.TemporaryDirectory() as folder:
         space = Workspace(Home(Path(folder)))
         try:
-            print_table([*header, "Answer, ms", "While comparing, ms"], lines(space))
+            print_table([*header, "Ratio", "Answer, ms", "While comparing, ms"], lines(space))
         finally:
             space.worker.close()
 
