@@ -133,7 +133,8 @@ def _row(row: Json, board: Json, width: int) -> html.Tr:
         ]
         lead = plain[0] if board["basis"] == "none" else _lead_cell(cells[0], row["series"])
         figures = [lead, *plain[1:], html.Td(action)]
-    place = html.Td(row["place"], className="muted")
+    near = "≈" if row["close"] and row["place"] > 1 else ""
+    place = html.Td(f"{row['place'] or ''}{near}", className="muted")
     return html.Tr([place, title, *figures], key=name, **attributes(data_detector=name))
 
 
@@ -148,6 +149,8 @@ def leaderboard(board: Json) -> list[Any]:
         notes.append(f"Ranges are over {choices['seeds']} seeds.")
     if any(column["ends"] == ["low", "high"] for column in columns):
         notes.append("Those from your answers are 95% intervals.")
+    if any(row["close"] and row["place"] > 1 for row in board["rows"]):
+        notes.append("≈ marks one that is too close to the leader to call.")
     if board["unlabelled"]:
         notes.append(f"{count(board['unlabelled'], 'row')} with no label are not measured.")
     notes += [

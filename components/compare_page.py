@@ -12,7 +12,14 @@ from oddsift.errors import InputError
 from oddsift.service.workspace import Workspace
 from oddsift.store.reviews import Record
 
-from . import charts, compare_accuracy, compare_answers, compare_board, compare_maps
+from . import (
+    charts,
+    compare_accuracy,
+    compare_answers,
+    compare_board,
+    compare_learning,
+    compare_maps,
+)
 from .charts import Json
 from .controls import REVIEW, poll
 from .links import link
@@ -25,7 +32,7 @@ _VIEWS: dict[str, tuple[str, Callable[[Json], Any]]] = {
     "answers": ("Your answers", compare_answers.answers),
     "timeline": ("Over time", compare_maps.timeline),
 }
-_TABS = {name: title for name, (title, _) in _VIEWS.items()}
+_TABS = {name: title for name, (title, _) in _VIEWS.items()} | {"learning": "Learning"}
 
 
 def layout(record: Record) -> html.Main:
@@ -40,6 +47,7 @@ def layout(record: Record) -> html.Main:
     evidence = [
         html.Nav(tabs, className="tabs", **attributes(aria_label="Views of the comparison")),
         html.Div(id="compare-view", className="view"),
+        compare_learning.layout(),
         html.Div(id="blind"),
     ]
     stores = [
@@ -161,6 +169,8 @@ def _register_views(app: Dash, workspace: Workspace) -> None:
         if not clicked():
             return no_update
         chosen = ctx.triggered_id["name"]
+        set_props("learning", {"hidden": chosen != "learning"})
+        set_props("compare-view", {"hidden": chosen == "learning"})
         return chosen, [str(name == chosen).lower() for name in _TABS]
 
     @app.callback(
@@ -195,7 +205,8 @@ def _register_views(app: Dash, workspace: Workspace) -> None:
         # A redrawn neighbour fires this too, and must not repeat an earlier click.
         if clicked() and len(ctx.triggered) == 1:
             table = ctx.triggered_id["table"]
-            content = workspace.ask(review_id, "comparison_csv", name=table).decode()
+            offer = "simulation_csv" if table in ("learning", "summary") else "comparison_csv"
+            content = workspace.ask(review_id, offer, name=table).decode()
             name = f"{PurePath(workspace.record(review_id).name).stem}-{table}.csv"
             set_props("compare-download", {"data": dcc.send_string(content, name)})
 
@@ -204,3 +215,4 @@ def register(app: Dash, workspace: Workspace) -> None:
     _register_board(app, workspace)
     _register_views(app, workspace)
     compare_answers.register(app, workspace)
+    compare_learning.register(app, workspace)

@@ -19,13 +19,13 @@ import numpy as np
 from oddsift.detectors import SVDD, SolverError, report_progress, watch_progress
 
 from .. import catalog
-from ..errors import InputError
 from ..labels import Label
 from ..learners.refit import Refit
 from ..review import Query, Review
 from ..strategies.synthesis import Synthesis
-from ..tables import Role, Table, as_table, read_table
+from ..tables import Table
 from .design import COSTS, COUNTED, DIVERSITIES, RANKED, Experiment
+from .inputs import labelled
 from .metrics import diversity, quality
 from .oracles import oracle_for
 from .recorder import Recorder
@@ -201,23 +201,6 @@ class _Run:
         }
 
 
-def _labelled(data: Any, label: Any) -> Table:
-    named = label if isinstance(label, str) else None
-    is_file = isinstance(data, str | PathLike)
-    table = read_table(data, label=named) if is_file else as_table(data)
-    if label is None or (named and is_file):
-        return table
-    if named is None:
-        if np.shape(label) != (len(table),):
-            raise InputError(f"The label must name a column, or have {len(table):,} values.")
-        named = "oddsift_known_label"
-        roles = {each.name: each.role for each in table.schema.fields if each.role != Role.LABEL}
-        if table.schema.label:
-            roles[table.schema.label.name] = Role.IGNORE
-        table = as_table(table.to_pandas().assign(**{named: np.asarray(label)})).with_roles(roles)
-    return table.with_roles({named: Role.LABEL})
-
-
 def _repeat(report: Callable[[], None], share: float, stage: str | None) -> None:
     report()
 
@@ -232,7 +215,7 @@ def simulate(
     iteration, to whoever watches with `oddsift.detectors.watch_progress`.
     """
     design = Experiment.of(settings)
-    run = _Run(design, _labelled(data, label))
+    run = _Run(design, labelled(data, label))
     status, iteration = None, 0
     while status is None:
         report = partial(copy_context().run, report_progress, iteration / (design.iterations + 1))

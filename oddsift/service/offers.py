@@ -13,6 +13,7 @@ from . import (
     labelling,
     ranked,
     selections,
+    simulating,
 )
 from .session import Session
 
@@ -49,5 +50,10 @@ _FUNCTIONS: tuple[Callable[..., Any], ...] = (
     downloads.export_answers,
     downloads.export_report,
     downloads.export_review,
+    simulating.start_simulation,
+    simulating.cancel_simulation,
+    simulating.open_results,
+    simulating.simulation,
+    simulating.simulation_csv,
 )
 OFFERS = {function.__name__: function for function in _FUNCTIONS}

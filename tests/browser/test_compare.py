@@ -72,7 +72,7 @@ def test_a_blind_round_and_a_disputed_row(page, server, payments, tmp_path):
     expect(page.locator("#label-count")).to_have_text(f"{rows} labels saved")
 
 
-def test_a_shape_opens_on_maps_with_boundaries_and_replays(page, server):
+def test_a_shape_shows_boundaries_a_replay_and_learning_curves(page, server):
     page.goto(server.url)
     page.get_by_role("button", name="Moons").click()
     expect(page.locator("#verdict h2")).to_contain_text("Local outlier factor")
@@ -81,3 +81,13 @@ def test_a_shape_opens_on_maps_with_boundaries_and_replays(page, server):
     page.get_by_role("button", name="Replay as a stream").click()
     expect(page.locator("[data-view=timeline] h3")).to_have_text("One replay, side by side")
     page.wait_for_selector("#compare[data-state=done]")
+
+    open_tab(page, "Learning", "learning")
+    expect(page.locator("#simulate-seeds")).to_have_value("3")
+    page.fill("#simulate-labels", "5")
+    page.fill("#simulate-seeds", "1")
+    page.click("#simulate")
+    baseline = page.locator("#summary tr", has_text="No feedback")
+    expect(page.locator("#summary")).to_contain_text("In use")
+    baseline.get_by_role("button", name="Use this one").click()
+    expect(baseline).to_contain_text("In use")

@@ -221,7 +221,7 @@ def test_a_run_is_plain_data_and_is_remembered(payments, monkeypatch):
         ({"mode": "novelty"}, "needs known anomalies"),
         ({"mode": "quick"}, "no mode"),
         ({"seeds": 0}, "number of seeds"),
-        ({"label": [0, 1]}, "2 labels for 600 rows"),
+        ({"label": [0, 1]}, "600 values"),
         ({"label": np.zeros(600)}, "no row is an anomaly"),
         ({"answers": {600: "normal"}}, "no row 600"),
     ],

@@ -10,20 +10,23 @@ The queue depends on the seed alone, so a round needs no storage and survives an
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
+from scipy.stats import fisher_exact
 
 from ...labels import Label
 from .measures import Sweep, auc_interval, share_interval
 
 PER_ROUND = 8
 """Rows of each contender in one round."""
+_KINDS = (Label.ANOMALY, Label.NORMAL)
 
 
 def answered_figures(ranks: np.ndarray, answers: Mapping[int, Label]) -> dict[str, Any]:
     """Where `ranks` puts the confirmed anomalies and the false alarms."""
-    odd, usual = (answered_ranks(ranks, answers, kind)[1] for kind in (Label.ANOMALY, Label.NORMAL))
+    odd, usual = (answered_ranks(ranks, answers, kind)[1] for kind in _KINDS)
     auc = low = high = None
     if len(odd) and len(usual):
         is_odd = np.arange(len(odd) + len(usual)) < len(odd)
@@ -54,7 +57,7 @@ class BlindRounds:
     seed: int
 
     def _place(self, row: int) -> int:
-        return int(np.random.SeedSequence([self.seed, row]).generate_state(1)[0])
+        return int.from_bytes(blake2b(f"{self.seed} {row}".encode(), digest_size=8).digest())
 
     @cached_property
     def _queues(self) -> dict[str, list[int]]:
@@ -104,13 +107,11 @@ class BlindRounds:
 
         By Fisher's exact test, two-sided at 5%; or by counting, once all top rows are answered.
         """
-        from scipy.stats import fisher_exact
-
         if self.finished == self.possible:
             first, second = (self.figures(name)["blind_precision"] for name in (better, worse))
             return first > second
         table = [
-            [len(self._drawn(a, kind) - self._drawn(b, kind)) for kind in list(Label)[:2]]
+            [len(self._drawn(a, kind) - self._drawn(b, kind)) for kind in _KINDS]
             for a, b in ((better, worse), (worse, better))
         ]
         return bool(fisher_exact(table).pvalue < 0.05)

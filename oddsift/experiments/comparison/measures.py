@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import stdtrit
 
 _CURVE_POINTS = 300
 _FOLDS = 20
@@ -91,8 +92,6 @@ class Sweep:
 
 def margin_of_difference(first: np.ndarray, second: np.ndarray) -> float:
     """The 95% margin of the gap between two average precisions, from their `jackknife`s."""
-    from scipy.special import stdtrit
-
     if (folds := len(first)) < 2:
         return np.inf
     return float(stdtrit(folds - 1, 0.975) * np.sqrt((folds - 1) * np.var(first - second)))

@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from numbers import Integral
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,7 @@ from oddsift.detectors import report_progress
 from ...errors import InputError
 from ...labels import Label
 from ...review.loop import WARM_UP
-from ...tables import Role, Schema, Table, as_table, read_table
-from ...tables.column import Field
-from ...tables.grids import grid_of, unique_names
+from ..inputs import labelled
 from .plan import Plan, Task, contenders
 from .result import Comparison
 from .runs import Run, run
@@ -101,10 +98,8 @@ def compare(
     plan = Plan(contenders(detectors, settings), mode, random_state, seeds, top, window).checked()
     if fit_on is not None and mode != "outlier":
         raise InputError(f"A clean table to fit on works in outlier mode, not in {mode} mode.")
-    table = _table(data)
-    if label is not None:
-        table = _labelled(table, label)
-    subject = Subject.prepare(table, None if fit_on is None else _table(fit_on))
+    table = labelled(data, label)
+    subject = Subject.prepare(table, None if fit_on is None else labelled(fit_on))
     if label is not None and not subject.labelled:
         raise InputError(f"{subject.lack} Measuring takes both anomalies and normal rows.")
     for row in answers or ():
@@ -112,22 +107,3 @@ def compare(
             raise InputError(f"There is no row {row!r} in this table of {len(table):,} rows.")
     given = {int(row): Label.parse(answer) for row, answer in (answers or {}).items()}
     return replace(deque(advance(begin(subject, plan)), 1)[0], answers=given)
-
-
-def _table(data: Any) -> Table:
-    return read_table(data) if isinstance(data, str | PathLike) else as_table(data)
-
-
-def _labelled(table: Table, label: Any) -> Table:
-    if isinstance(label, str):
-        known = table.schema.label
-        # Giving the role again would forget which value the reader was told means an anomaly.
-        settled = known and known.name == table.schema.find(label)
-        return table if settled else table.with_roles({label: Role.LABEL})
-    values = np.asarray(label).ravel()
-    if len(values) != len(table):
-        raise InputError(f"There are {len(values):,} labels for {len(table):,} rows.")
-    name = unique_names([*table.names, "label"])[-1]
-    grid = table.to_arrow().append_column(name, grid_of([name], [values]).column(0))
-    schema = Schema((*table.schema.fields, Field(name, Role.IGNORE)))
-    return Table(schema, grid, table.numbers, table.notes).with_roles({name: Role.LABEL})

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -97,7 +98,8 @@ def _rehearse(detector: Detector, X: np.ndarray) -> None:
     """Load the detector's kernels before the clock starts, once in each process."""
     if type(detector) not in _rehearsed and not hasattr(detector, "estimator"):
         few = X[:: -(-len(X) // _REHEARSED_ROWS)].copy()
-        detector.fit(few).oddness(few)
+        with suppress(ValueError):  # So few rows may not suit its settings.
+            detector.fit(few).oddness(few)
         _rehearsed.add(type(detector))
 
 

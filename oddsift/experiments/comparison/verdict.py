@@ -4,7 +4,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...labels import Label
-from ...tables.wording import counted, listed
+from ...tables.wording import counted
 
 if TYPE_CHECKING:
     from .result import Comparison
@@ -39,14 +39,16 @@ def verdict(comparison: "Comparison") -> Verdict:
     elif not does:
         return Verdict("None of their top rows was an anomaly.", detail)
     elif tied := [row["title"] for row in rivals if row["place"] == 1]:
-        return Verdict(f"{listed([leader['title'], *tied], most=3)} share the lead.", detail)
+        others = tied[0] if len(tied) == 1 else f"{len(tied)} others"
+        return Verdict(f"{leader['title']} and {others} share the lead.", detail)
     so_far = " so far" if any(not (r["place"] or r["error"]) for r in rows.values()) else ""
     return Verdict(f"{leader['title']} {does}{so_far}.", detail)
 
 
 def _too_close(rivals: list[dict[str, Any]]) -> str:
     titles = [row["title"] for row in rivals if row["place"] > 1]
-    return f" The lead over {listed(titles, most=3)} could be chance." if titles else ""
+    whom = " and ".join(titles) if len(titles) < 3 else f"{len(titles)} of the others"
+    return f" Its lead over {whom} could be chance." if titles else ""
 
 
 def _by_labels(
@@ -61,7 +63,7 @@ def _by_labels(
     )
     if leader["roc_auc"] < 0.6 and leader["average_precision"] < 1.5 * anomalies / known:
         return "leads, but is hardly better than chance", detail + _too_close(rivals)
-    does = "leads, narrowly" if rivals else "ranks the known anomalies best"
+    does = "leads, but not clearly" if rivals else "ranks the known anomalies best"
     return does, detail + _too_close(rivals)
 
 
