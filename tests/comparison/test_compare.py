@@ -85,7 +85,8 @@ def test_a_replay_scores_rows_on_arrival_and_skips_the_warm_up(payments):
     review = Review("iforest", window=150)
     scores = np.concatenate([review.ingest(table[at : at + 50]) for at in range(0, 600, 50)])
     np.testing.assert_array_equal(result.scores("iforest"), scores)
-    assert_measured(result.rows[0], table["label"][150:], scores[150:], 10)
+    warm = review.warm_up
+    assert_measured(result.rows[0], table["label"][warm:], scores[warm:], 10)
 
 
 def test_rows_with_a_blank_label_are_not_taken_for_normal(payments):
@@ -200,13 +201,12 @@ def test_degenerate_tables_give_valid_json(table):
     assert str(result).startswith(result.verdict.headline)
 
 
-def test_a_run_is_plain_data_and_is_remembered(payments, monkeypatch):
+def test_a_run_is_plain_data_and_is_remembered(payments):
     subject, memo = Subject.prepare(as_table(payments)), Recent(10)
     task = Task(contenders(["lof"], {"lof": {"n_neighbors": 7}})[0], 0, "outlier")
     first = runs.remembered_run(subject, task, memo)
     assert json.loads(json.dumps([asdict(task), first.facts]))[1] == first.facts
-    monkeypatch.setattr(runs, "run", None)
-    again = runs.remembered_run(subject, task, memo)
+    again = runs.remembered_run(subject, task, memo, perform=None)
     assert again.facts == first.facts
     np.testing.assert_array_equal(again.arrays["scores"], first.arrays["scores"])
 

@@ -87,8 +87,9 @@ def columns(comparison: "Comparison") -> list[Column]:
         "planted": [recovery, answers, stability],
         "none": [],
     }
-    first, *rest = [*by_basis[basis], fit, score]
-    return [first, *(c for c in rest if any(row.get(c.key) is not None for row in comparison.rows))]
+    shown = [*by_basis[basis], fit, score]
+    rows = comparison.rows
+    return shown[:1] + [c for c in shown[1:] if any(row.get(c.key) is not None for row in rows)]
 
 
 def as_text(comparison: "Comparison") -> str:
