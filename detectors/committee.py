@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from .arrays import Rows, Scores, Seed
+from .arrays import Rows, Scores, Seed, read_only
 from .base import Detector, require_count
 from .blocks import in_blocks
 from .iforest import IsolationForest
@@ -112,7 +112,7 @@ class Committee(Detector):
         def work(start: int, stop: int) -> None:
             views, opinions[start:stop, -1] = self._views(X[start:stop])
             measure(views, self._landmarks, opinions[start:stop])
-            opinions[start:stop, -2] = self.forest_.oddness(views[BENT])
+            opinions[start:stop, -2] = self.forest_._score(read_only(views[BENT]))
 
         in_blocks(work, len(X), max(128, min(2048, 2**16 // X.shape[1])))
         return opinions

@@ -5,6 +5,7 @@ from copy import deepcopy
 import numpy as np
 
 from oddsift.detectors import (
+    Committee,
     Detector,
     IsolationForest,
     RollingDetector,
@@ -19,11 +20,19 @@ from ..memo import Memo
 from .model import Model
 from .window import Chunk
 
+_SMALL_WINDOW = 4096
+
 
 def for_stream(detector: Detector, window: int) -> Detector:
     """An unfitted detector, set to follow a window of that many rows if it can."""
     if type(detector) is IsolationForest:
         detector = RollingForest(**detector.get_params())
+    if isinstance(detector, Committee):
+        # A window of a few thousand rows ranks as well with half the members' usual size.
+        usual = Committee()
+        for name in ("n_landmarks", "n_estimators"):
+            if window <= _SMALL_WINDOW and getattr(detector, name) == getattr(usual, name):
+                detector.set_params(**{name: getattr(usual, name) // 2})
     # Elsewhere, as in the Hampel filter, the window is a setting that the user chooses.
     if isinstance(detector, WindowedEnsemble | StreamingKMeans):
         detector.set_params(window=window)

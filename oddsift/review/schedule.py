@@ -8,7 +8,7 @@ from .model import Model
 from .window import Window
 
 _LONGEST_LIFE = 8
-"""Windows after which a model is replaced even if the rows look the same."""
+"""A model judges so many times the rows that it was fitted on, even if they all look the same."""
 _CHANCE = 4.5
 """Standard errors by which two samples of the same rows may differ."""
 _DRIFT = 0.5
@@ -18,7 +18,7 @@ _SAMPLE_CELLS = 500_000
 
 def _profile(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
     """The mean and variance of each feature and of its size, and the rows that they are from."""
-    near = X[:: 1 + X.size // _SAMPLE_CELLS].clip(-4, 4)
+    near = X[:: 1 + X.size // _SAMPLE_CELLS].clip(-10, 10)
     both = np.hstack([near, np.abs(near)])
     share = np.full(len(both), 1 / len(both), np.float32)
     mean = share @ both
@@ -49,7 +49,7 @@ class Schedule:
         if 2 * fresh < fitted:
             return False
         self._looked_at, self._moved = window.seen, False
-        if 4 * fitted < 3 * size:
+        if fitted < 0.45 * size:
             return True
         if self._model is not model:
             self._model, self._before = model, _profile(model.ground.X)
@@ -61,7 +61,7 @@ class Schedule:
         self._moved = bool((differs & (gap > _DRIFT * np.sqrt(old_variance))).any())
         odder = np.count_nonzero(scores > self._high) > 0.2 * len(scores)
         # The test is too weak to go by in a small window, where a fit is cheap anyway.
-        old = window.seen - model.end >= _LONGEST_LIFE * size or size < 512
+        old = window.seen - model.end >= _LONGEST_LIFE * fitted or size < 512
         return bool(old or odder or differs.any() or _rolls(model))
 
     def drifted(self, before: Model, after: Model) -> bool:
