@@ -1,9 +1,10 @@
 """Places to keep results that are slow to compute and safe to lose."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 V = TypeVar("V")
 
@@ -43,3 +44,20 @@ class Recent(Memo[V]):
         self._values.move_to_end(key)
         if len(self._values) > self._size:
             self._values.popitem(last=False)
+
+
+class once(Generic[V]):
+    """A `cached_property` for slow work. Python 3.11's makes every instance wait for any other."""
+
+    def __init__(self, compute: Callable[[Any], V]) -> None:
+        self._compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> V:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        values = vars(instance)
+        with values.setdefault(f"_{self._name}_lock", threading.RLock()):
+            if self._name not in values:
+                values[self._name] = self._compute(instance)
+            values.pop(f"_{self._name}_lock", None)
+        return values[self._name]

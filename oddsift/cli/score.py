@@ -54,8 +54,11 @@ def score(
         raise InputError(f"A saved review brings its own settings, so leave out {fixed[0]}.")
     table = options.read(file, reading)
 
+    from ..compiling import announce_compiling
     from ..review import Review
     from ..review.results import Results
+
+    announce_compiling(options.note)
 
     if model:
         review = Review.load(model)

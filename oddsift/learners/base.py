@@ -8,14 +8,13 @@ and the history, so undo is exact and a reopened review ranks as it did.
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from oddsift.detectors import Detector
 
 from ..history import History
-from ..memo import Memo
+from ..memo import Memo, once
 
 Codes = tuple[np.ndarray, ...]
 """Rows as a student sees them: arrays of its own choosing, each with one entry per row."""
@@ -50,11 +49,11 @@ class Ground:
     legacy: Legacy | None = None
     """What those steps had taught, if the features are still the same."""
 
-    @cached_property
+    @once
     def detector(self) -> Detector:
         return self.fit()
 
-    @cached_property
+    @once
     def scores(self) -> np.ndarray:
         """The detector's own score of each row; higher is odder."""
         return self.memo.fetch("scores", lambda: self.detector.training_scores_)

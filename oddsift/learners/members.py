@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from oddsift.detectors import (
     sum_over_trees,
 )
 
+from ..memo import once
 from .base import Codes, Ground
 
 # Rows x learnt rows for each bag of a detector that has no members, and the bounds on the latter.
@@ -168,7 +168,7 @@ class Bags(Members):
         self._rescale, self._rescale_own = _rescaling(raw), _rescaling(ground.scores)
         self.codes = self._entries(raw, ground.scores)
 
-    @cached_property
+    @once
     def _bagging(self) -> FeatureBagging:
         ground = self._ground
         if isinstance(ground.detector, FeatureBagging):

@@ -1,7 +1,6 @@
 """One fit of a detector, and what a learner makes of it."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 from sklearn.base import clone
@@ -10,7 +9,7 @@ from oddsift.detectors import Detector
 
 from ..history import History
 from ..learners.base import Codes, Ground, Learner, Lesson, Student, join, take
-from ..memo import Recent
+from ..memo import Recent, once
 from ..tables import Preparation, Table
 from .basis import Twins
 from .window import Chunk
@@ -52,7 +51,7 @@ class Model:
         """Serve for other tables from now on, taught `prior` before any of their answers."""
         self._prior, self._twins = prior, Twins(self.ground.X)
 
-    @cached_property
+    @once
     def student(self) -> Student | None:
         return self._learner.start(self.ground)
 

@@ -15,12 +15,14 @@ import numpy as np
 import oddsift.detectors
 from oddsift.detectors import report_progress
 
+from ..history import History
 from ..labels import Label
 from ..memo import Memo
 from ..review import Review
 from ..review.basis import Basis
 from ..review.projection import Projection
 from ..tables import Table, as_table
+from .jobs import Job
 from .settings import Settings
 
 # Starting from the clock keeps a page from mistaking a restarted worker's map for the one it has.
@@ -34,6 +36,8 @@ class Analysis:
     id: int = field(default_factory=lambda: next(_versions))
     version: int = field(default_factory=lambda: next(_versions))
     """Changes whenever the points on the map do."""
+    warm_up: Job | None = None
+    """Gets the learner ready while the analyst reads the first row."""
 
     def __post_init__(self) -> None:
         self._drawn = self._state()
@@ -98,10 +102,18 @@ def analyse(
     report_progress(0, "Learning from your answers" if review.labels else "Choosing a first row")
     if window is None:
         review.explainer.sentences(table.take(slice(1)))
-    for query in review.ask(1):
-        with review.supposing({query: Label.NORMAL}):
-            review.ask(1)
-    return Analysis(review, projection)
+    review.ask(1)
+    model, held, history = review.model, review.held, review.history
+    assert model
+
+    def learn_one() -> None:
+        model.score(held, History().then({model.first: Label.NORMAL}), 0)
+
+    if window or history.steps:
+        return Analysis(review, projection)
+    warm_up = Job("Getting ready to learn", learn_one).start()
+    warm_up.wait(0.1)
+    return Analysis(review, projection, warm_up=warm_up)
 
 
 def rehearse() -> None:

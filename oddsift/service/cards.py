@@ -1,6 +1,5 @@
 """Rows as the page shows them: cards for the label panel."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -48,7 +47,7 @@ def cards(rows: list[int], scene: Scene, session: Session) -> list[dict[str, Any
             "label": review.history.labels.get(row),
             "opinions": list(session.ledger.opinions(row).items()),
             "remark": str(remarks.get(row, "")),
-            "findings": [asdict(finding) for finding in findings],
+            "findings": list(map(vars, findings)),
             "fields": [(chosen.names[at], shown(cells[at])) for at in fields[:MAX_FIELDS]],
             "more_fields": max(len(fields) - MAX_FIELDS, 0),
         }

@@ -8,6 +8,7 @@ from typing import Any
 
 from oddsift.detectors import watch_progress
 
+from ..compiling import NOTICE, is_compiling
 from ..errors import InputError, UnavailableError
 
 _log = logging.getLogger(__name__)
@@ -45,7 +46,8 @@ class Job:
 
     def describe(self) -> dict[str, Any]:
         names = ("id", "title", "stage", "share", "state", "error")
-        return {name: getattr(self, name) for name in names}
+        told = {name: getattr(self, name) for name in names}
+        return told | {"stage": NOTICE} if is_compiling() else told
 
     def _end(self, state: str, error: str = "") -> None:
         if self.running:

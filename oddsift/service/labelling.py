@@ -22,6 +22,8 @@ def answer(
     session: Session, events: list[Any], showing: int | None, author: str, batch: Any = None
 ) -> dict[str, Any]:
     """Store `events`, then say what comes next, given that `showing` and `batch` are on screen."""
+    if (job := session.warm_up) and session.ledger.history.steps and not events:
+        job.wait(PATIENCE)
     with session.changed:
         session.changed.wait_for(lambda: session.ready or (events and session.table), PATIENCE)
         on_screen = [
@@ -33,7 +35,7 @@ def answer(
         if events:
             session.ledger.record(events, author)
         undone = session.ledger.catch_up()
-        if not session.ready:
+        if not session.ready or (session.warm_up and session.ledger.history.steps):
             return {"labels": len(session.ledger.history.labels)}
         with session.current() as scene:
             if events and events[-1].get("undo") and undone:
@@ -83,7 +85,7 @@ def _ask(session: Session, scene: Scene, count: int, taken: set[int]) -> list[in
 def branches(session: Session, row: int, author: str) -> dict[str, Any]:
     """The very next card for either answer about `row`."""
     found, seats = {}, session.facet(Seats)
-    for label in (Label.ANOMALY, Label.NORMAL):
+    for label in () if session.warm_up else (Label.ANOMALY, Label.NORMAL):
         # The lock is let go in between, so that a real answer never waits for both.
         with session.current() as scene:
             review, history = scene.view.review, scene.view.review.history

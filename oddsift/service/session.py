@@ -88,6 +88,12 @@ class Session:
         return self._whole is not None
 
     @property
+    def warm_up(self) -> Job | None:
+        """The job that must end before any answer can be learnt, while it runs."""
+        job = self._whole.warm_up if self._whole else None
+        return job if job and job.running else None
+
+    @property
     def idle(self) -> bool:
         busy = self.job.running or (self.player and self.player.playing)
         return not busy and all(facet.idle for facet in self._facets.values())
@@ -113,7 +119,7 @@ class Session:
     def close(self) -> None:
         with self.changed:
             self.job.cancel()
-            self._stop_replay()
+            self._stop_work()
             for facet in self._facets.values():
                 facet.close()
 
@@ -238,7 +244,7 @@ class Session:
                 owner = Owners(self.stores.engine).of(self.id).owner
                 self.remarks.write(dict(self._saved.remarks), owner)
                 self.ledger.record_history(self._saved.history, self._saved.made_up, owner)
-            self._stop_replay()
+            self._stop_work()
             self.table, self._whole = table, whole
             self._commit(self._wanted)
 
@@ -254,6 +260,11 @@ class Session:
             self._commit(self.settings)
             if play:
                 self.player.play()
+
+    def _stop_work(self) -> None:
+        if job := self.warm_up:
+            job.cancel()
+        self._stop_replay()
 
     def _stop_replay(self) -> None:
         if self.player:
