@@ -138,7 +138,9 @@ class Opened:
 
     def send(self, *events):
         events = [{"id": f"e{next(self.uids)}"} | event for event in events]
-        return self.ask("answer", events=events, showing=None)
+        while "queue" not in (outlook := self.ask("answer", events=events, showing=None)):
+            events = []
+        return outlook
 
     def exported(self):
         self.settled()
