@@ -20,19 +20,24 @@ _MARKS = {
 }
 
 
+def start_button(rounds: Json, place: str) -> html.Button:
+    words = "Another blind round" if rounds["finished"] else "Start a blind round"
+    label = f"{words} · {count(rounds['waiting'], 'row')}"
+    return _button(label, "start", "primary", {"uid": place})
+
+
 def _invitation(rounds: Json | None) -> html.Div:
     about = (
         "A few rows are drawn at random from each detector’s outliers, and you judge them without "
-        "knowing whose they are. That is a fair test, and your answers count in the review too."
+        "knowing whose they are. Your answers count in the review too."
     )
     if rounds is None:
         action: Any = html.Span("Ready once every detector has run.", className="muted")
     elif not rounds["waiting"]:
         action = html.Span("All of their outliers have an answer.", className="muted")
     else:
-        words = "Another round" if rounds["finished"] else "Start"
-        action = _button(f"{words} · {count(rounds['waiting'], 'row')}", "start", "primary")
-    pitch = [html.H3("Settle it with a blind round"), html.P(about, className="muted about")]
+        action = start_button(rounds, "tab")
+    pitch = [html.H3("A fair test"), html.P(about, className="muted about")]
     return html.Div([html.Div(pitch), action], className="invitation")
 
 

@@ -7,6 +7,7 @@ from dash import dcc, html
 from oddsift.catalog import CATALOG
 
 from .charts import Json, colour, csv_button, swatch
+from .compare_answers import start_button
 from .shell import attributes, count, field, icon, menu, spacer
 
 MODES = {
@@ -69,7 +70,11 @@ def verdict(board: Json) -> list[Any]:
     said = board["verdict"]
     if board["job"]["state"] == "running" and not any(row["place"] for row in board["rows"]):
         said = {"headline": "Comparing detectors…", "detail": "Each appears as it finishes."}
-    return [html.H2(said["headline"]), html.P(said["detail"], className="muted")]
+    parts = [html.H2(said["headline"]), html.P(said["detail"], className="muted")]
+    settled = board["basis"] == "blind" and sum(row["close"] for row in board["rows"]) == 1
+    if (rounds := board["rounds"]) and rounds["waiting"] and not settled:
+        return [*parts, start_button(rounds, "verdict")]
+    return parts
 
 
 def stage(job: Json) -> str:
@@ -120,10 +125,15 @@ def _row(row: Json, board: Json, width: int) -> html.Tr:
         waits = "Waiting…" if board["job"]["state"] == "running" else "Not run"
         figures = [html.Td(waits, colSpan=width + 1, className="muted failure")]
     else:
+        # A switch is advised only on good evidence that the leader beats the detector in use.
+        as_good = any(
+            each["close"] for each in board["rows"] if each["detector"] == board["in_use"]
+        )
+        advised = row["place"] == 1 and board["basis"] != "planted" and not as_good
         action: Any = html.Button(
             "Use this one",
             id={"type": "adopt", "name": name},
-            className="button small" + (" primary" if row["place"] == 1 else ""),
+            className="button small" + (" primary" if advised else ""),
             **attributes(aria_description=row["title"]),
         )
         if name == board["in_use"]:

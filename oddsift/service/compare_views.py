@@ -17,7 +17,7 @@ from ..labels import Label
 from ..tables import Role
 from ..tables.write_csv import write_csv
 from .cards import shown
-from .comparing import Contest, Snapshot
+from .comparing import Contest, Snapshot, rounds
 from .session import Session
 from .settings import MAX_FIELDS
 
@@ -99,9 +99,7 @@ def _answers(comparison: Comparison, snapshot: Snapshot) -> Json:
             answered = _few(answered_ranks(standing.ranks, comparison.answers, label)[0], 150)
             ranks = standing.ranks[answered].tolist()
             series[-1][label] = {"rows": (answered + snapshot.first).tolist(), "ranks": ranks}
-    blind = comparison.blind
-    rounds = blind and {"finished": blind.finished, "waiting": len(blind.waiting())}
-    return {"series": series, "rounds": rounds, "rows": len(comparison.subject.table)}
+    return {"series": series, "rounds": rounds(comparison), "rows": len(comparison.subject.table)}
 
 
 def _blind_row(comparison: Comparison, snapshot: Snapshot) -> Json:

@@ -121,6 +121,12 @@ def cancel_comparison(session: Session) -> None:
     session.facet(Contest).close()
 
 
+def rounds(comparison: Comparison) -> dict[str, int] | None:
+    """Blind rounds finished, and the rows of the next; None until every detector has run."""
+    blind = comparison.blind
+    return {"finished": blind.finished, "waiting": len(blind.waiting())} if blind else None
+
+
 def comparison_board(session: Session, seen: str | None = None) -> dict[str, Any]:
     """The verdict and leaderboard, after a short wait if the job's version is still `seen`."""
     job, comparison, _ = session.facet(Contest).current(seen)
@@ -136,6 +142,7 @@ def comparison_board(session: Session, seen: str | None = None) -> dict[str, Any
         "basis": comparison.basis,
         "labelled": bool(subject.labelled),
         "unlabelled": int(unlabelled),
+        "rounds": None if subject.labelled else rounds(comparison),
         "in_use": session.settings.detector,
         "verdict": comparison.verdict._asdict(),
         "columns": [column._asdict() for column in shown],

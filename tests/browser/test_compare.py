@@ -56,7 +56,7 @@ def test_a_blind_round_and_a_disputed_row(page, server, payments, tmp_path):
     compared(page)
     expect(page.locator("[data-view=maps]")).to_contain_text("<b>amount</b>")
     open_tab(page, "Your answers", "answers")
-    page.get_by_role("button", name="Start ·").click()
+    page.locator("#verdict").get_by_role("button", name="Start a blind round").click()
     rows = int(page.inner_text("#blind [role=status]").split()[0])
     for left in range(rows, 0, -1):
         expect(page.locator("#blind [role=status]")).to_have_text(f"{left} to go")

@@ -137,7 +137,7 @@ def test_planted_anomalies_expose_a_detector_that_ignores_correlation():
     planted, scores = made["kinds"] >= 0, made["scores"]
     rate, recall, _ = metrics.roc_curve(planted, scores, drop_intermediate=False)
     found = result.standings["hampel"].planted[0]["all"]
-    assert recall[rate < 0.019].max() <= found <= recall[rate < 0.021].max()
+    assert recall[rate < 0.049].max() <= found <= recall[rate < 0.051].max()
 
 
 def test_answers_are_measured_with_a_warning_and_teach_no_detector(unlabelled, payments):

@@ -59,7 +59,7 @@ def columns(comparison: "Comparison") -> list[Column]:
     recovery = Column(
         "recovery",
         "Planted found",
-        "The share of made-up anomalies, planted in a copy of the table, that reach its oddest 2%.",
+        "The share of made-up anomalies, planted in a copy of the table, that reach its oddest 5%.",
         ".0%",
         _SEEDS,
     )

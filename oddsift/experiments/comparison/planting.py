@@ -7,7 +7,8 @@ from ...streams.generator import KINDS, NORMAL, inject
 _MOST_ROWS = 5000
 _FEWEST_ROWS = 100
 _SHARE = 0.03
-_OUTRANKED = 0.98
+# A good detector gives its very top to the real anomalies, and must not lose by that.
+_OUTRANKED = 0.95
 
 
 def can_plant(numbers: np.ndarray) -> bool:
@@ -30,7 +31,7 @@ def plant(X: np.ndarray, width: int, seed: int) -> tuple[np.ndarray, np.ndarray]
 
 
 def recovery(scores: np.ndarray, kinds: np.ndarray) -> dict[str, float]:
-    """The share of planted rows that outrank 98% of the others: of `all`, and of each kind."""
+    """The share of planted rows that outrank 95% of the others: of `all`, and of each kind."""
     found = scores > np.quantile(scores[kinds < 0], _OUTRANKED)
     groups = {"all": kinds >= 0} | {kind: kinds == at for at, kind in enumerate(KINDS)}
     return {name: float(found[rows].mean()) for name, rows in groups.items() if rows.any()}

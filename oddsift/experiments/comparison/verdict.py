@@ -76,8 +76,8 @@ def _by_blind_round(
     if not leader["blind_hits"]:
         return "", "The blind round cannot tell the detectors apart yet." + more
     detail = (
-        f"You called {leader['blind_hits']:,} of {counted(leader['blind_rows'], 'row')} drawn "
-        f"from the top {comparison.top:,} of {leader['title']} anomalies.{_too_close(rivals)}"
+        f"Of {counted(leader['blind_rows'], 'row')} drawn from the top {comparison.top:,} of "
+        f"{leader['title']}, you confirmed {leader['blind_hits']:,}.{_too_close(rivals)}"
     )
     return ("leads the blind round", detail + more) if rivals else ("wins the blind round", detail)
 
@@ -86,13 +86,11 @@ def _by_planting(
     comparison: "Comparison", leader: dict[str, Any], rivals: list[dict[str, Any]]
 ) -> tuple[str, str]:
     detail = (
-        f"With no known labels, made-up anomalies were planted among your rows; {leader['title']} "
-        f"found {leader['recovery']:.0%}.{_too_close(rivals)} Real ones may look different."
+        "With no known labels, made-up anomalies were planted among your rows. That is weak "
+        "evidence, since real ones often look different."
     )
     counts = Counter(comparison.answers.values())
-    if given := counts[Label.ANOMALY] + counts[Label.NORMAL]:
-        detail += (
-            f" Your {counted(given, 'answer')} cannot settle it, because one model chose which "
-            "rows you saw. A blind round can."
-        )
-    return "finds the most planted anomalies", detail
+    if counts[Label.ANOMALY] + counts[Label.NORMAL]:
+        detail += " So are your answers: one model chose which rows you saw."
+    does = "has a slight lead on" if rivals else "finds the most"
+    return f"{does} planted anomalies", detail + " A short blind round is a fair test."
