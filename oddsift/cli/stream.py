@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import signal
 import sys
 from contextlib import ExitStack, suppress
@@ -32,7 +33,7 @@ def _is_lines(file: Path, text: TextOptions) -> bool:
     with file.open("rb") as stream, suppress(UnicodeError):
         head = stream.read(1 << 20)
         codecs.getincrementaldecoder(text.encoding or "utf-8")().decode(head)
-        return b"\0" not in head[:200]
+        return b"\0" not in head[:200] and not re.match(rb"\s*\[\s*\{", head)
     return False
 
 

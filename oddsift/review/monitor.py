@@ -108,7 +108,9 @@ class Monitor:
         self, rows: pa.Table, levels: np.ndarray, found: Schema | None, latest: Event | None
     ) -> None:
         """Go on after `rows`, the last of `tally.rows`, with their levels and the last event."""
-        self._waiting, self._found, self._events.latest = [rows], found, latest
+        self._waiting, self._found = [rows], found
+        if latest:
+            self._events.resume(latest, self.tally.rows)
         self._gauge.remember(levels)
         if self.tally.rows >= self.warm_up:
             self._settle()
@@ -192,13 +194,11 @@ class Monitor:
         outcome.verdicts.append(verdicts)
 
     def _count(self, levels: np.ndarray, outcome: Outcome) -> None:
-        tally, alerts = self.tally, np.flatnonzero(levels > 1)
-        events = self._events.add(
-            tally.rows + alerts, levels[alerts], self.review.budget, time.time()
-        )
+        tally = self.tally
+        events = self._events.add(tally.rows, levels, self.review.budget, time.time())
         outcome.events |= {event.first: event for event in events}
         tally.events += sum(event.first >= tally.rows for event in events)
-        tally.alerts += len(alerts)
+        tally.alerts += int(np.count_nonzero(levels > 1))
         tally.rows += len(levels)
 
     def _in_burst(self) -> bool:

@@ -77,6 +77,9 @@ class Projection:
         self._kmeans.partial_fit(self.points[min(shared, len(X) - 1) :])
         self._colour()
 
+    def recount_every(self, rows: int) -> None:
+        self._kmeans.recheck_every = rows
+
     @staticmethod
     def _main_directions(centred: np.ndarray, seed: int) -> np.ndarray:
         basis = randomized_svd(centred, 2, n_iter=8, random_state=seed)[2].T

@@ -1,7 +1,7 @@
 """A stream's rows, verdicts, events and position, within its retention limit."""
 
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -120,7 +120,9 @@ class StreamStore:
             continued = _events.first_row == events[0].first
             connection.execute(stream_events.delete().where(self._events, continued))
         names = [column.name for column in _events]
-        values = [dict(zip(names, (self._id, *astuple(each)), strict=True)) for each in events]
+        values = [
+            dict(zip(names, (self._id, *vars(each).values()), strict=True)) for each in events
+        ]
         connection.execute(stream_events.insert(), values)
 
     def _prune(self, connection: sa.Connection, written: int, needed: int) -> None:
@@ -130,7 +132,7 @@ class StreamStore:
         kept = min(needed if kept is None else kept, needed)
         kept = connection.scalar(self._start_of(kept)) or 0
         connection.execute(stream_chunks.delete().where(self._chunks, _chunks.first_row < kept))
-        gone = (_events.first_row < kept) & (_events.last_row < kept)
+        gone = (_events.first_row < kept) & (_events.peak_row < kept)
         connection.execute(stream_events.delete().where(self._events, gone))
 
     def _start_of(self, row: int) -> sa.Select[Any]:

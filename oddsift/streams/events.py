@@ -9,6 +9,7 @@ import numpy as np
 from ..labels import Label
 
 MOST_EXAMPLES = 8
+_CALM = 0.6
 _LONGEST_LULL = 50
 _CHANCE_OF_JOINING = 0.2
 
@@ -51,28 +52,33 @@ class Event:
 
 
 class Events:
-    """Groups alerts. An event outlasts one quiet row for each alert that it has had.
+    """Groups alerts. An event outlasts one calm row for each alert that it has had.
 
     That stops at 50 rows, and sooner under a large `budget`, where unrelated alerts would chain up.
-    `lull` allows that many more rows, for features that look back over several.
+    `lull` allows that many more rows, for features that look back over several. A row just under
+    the threshold is not calm, so a value that hovers there makes one event, not many.
     """
 
-    def __init__(self, lull: int = 0, latest: Event | None = None) -> None:
-        self._lull, self.latest = lull, latest
+    def __init__(self, lull: int = 0) -> None:
+        self._lull, self._calm = lull, 0
+        self.latest: Event | None = None
 
-    def open_at(self, row: int, budget: float) -> Event | None:
-        """The event that an alert in this row would continue."""
-        event, longest = self.latest, min(_LONGEST_LULL, _CHANCE_OF_JOINING / budget)
-        if event and row - event.last - 1 <= self._lull + min(event.alerts, longest):
-            return event
-        return None
+    def resume(self, latest: Event, seen: int) -> None:
+        self.latest, self._calm = latest, seen - latest.last - 1
 
-    def add(self, rows: np.ndarray, levels: np.ndarray, budget: float, now: float) -> list[Event]:
-        """Take alerts in order, and return the events that they began or continued."""
+    def add(self, first: int, levels: np.ndarray, budget: float, now: float) -> list[Event]:
+        """Take the levels of the next rows, and return the events that they began or continued."""
         changed: dict[int, Event] = {}
-        for row, level in zip(rows.tolist(), levels.tolist(), strict=True):
-            event = self.open_at(row, budget) or Event(row, row, row, level, now)
-            self.latest = event
+        longest, alerts = (
+            min(_LONGEST_LULL, _CHANCE_OF_JOINING / budget),
+            np.flatnonzero(levels > 1),
+        )
+        so_far = np.cumsum(levels < _CALM)
+        *calms, self._calm = np.diff([-self._calm, *so_far[alerts], so_far[-1]]).tolist()
+        for at, level, calm in zip(alerts.tolist(), levels[alerts].tolist(), calms, strict=True):
+            row, event = first + at, self.latest
+            if event is None or calm > self._lull + min(event.alerts, longest):
+                self.latest = event = Event(row, row, row, level, now)
             event.add(row, level)
             changed[event.first] = event
         return list(changed.values())

@@ -85,7 +85,7 @@ class GrowingFile(Source):
         data = _bytes_at(file, self._offset, min(self.appetite * self._row_bytes, _BLOCK))
         self._offset += len(data)
         self._mark = _mark_at(file, self._offset)
-        self.ended = not data and not self._follow
+        self.ended = not self._follow and self._offset >= about.st_size
         self._lines.feed(data, into, last=self.ended or (replaced and not data))
         done = self._offset - len(self._lines.held)
         mark, layout = _mark_at(file, done), self._lines.layout

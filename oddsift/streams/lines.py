@@ -13,6 +13,7 @@ from ..tables import TextOptions, wording
 from ..tables.grids import unique_names
 from ..tables.layout import find_layout
 from ..tables.limits import check_shape
+from ..tables.tidying import is_total
 from .records import read_messages
 from .source import Delivery
 
@@ -69,6 +70,8 @@ class Lines:
         if any(map(_JSON.match, filled[:2])):
             self.layout = {}
             return lines
+        if filled and filled[0].strip() in (b"[", b"{"):
+            raise InputError("This JSON is spread over many lines. A stream has a record on each.")
         if len(filled) < 2 - last:
             return lines[-_HEAD_LINES // 2 :]
         head = "".join(line.rstrip(b"\r\n").decode(self._encoding, "replace") + "\n"
@@ -76,6 +79,8 @@ class Lines:
         found = find_layout(head, self._options)
         check_shape(0, len(found.names))
         names = found.names
+        if any(names) and not names[-1] and filled[-1].rstrip().endswith(found.separator.encode()):
+            names = names[:-1]  # Every line ends in a separator.
         # A writer that does not know of a rotation writes no new header.
         if not any(names) and len(names) == len(self._earlier_names):
             names = self._earlier_names
@@ -110,6 +115,10 @@ class Lines:
                 else:
                     used = 1
             at += used
+        if last and rows and is_total(rows[-1]):
+            into.notes.append(
+                f"The last row, {wording.quoted(rows.pop()[0])}, is a sum and left out."
+            )
         if rows:
             columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
             into.parts.append(pa.table(columns, names=unique_names(names)))
@@ -133,7 +142,5 @@ def _mended(cells: list[str], names: Sequence[str], line: bytes, into: Delivery)
         return []
     if len(cells) > len(names) and not "".join(cells[len(names) :]).strip():
         return cells[: len(names)]
-    if len(cells) == len(names) - 1 and any(names) and not names[-1]:
-        return [*cells, ""]
     into.reject(line, f"has {wording.counted(len(cells), 'cell')}, not {len(names):,}")
     return []

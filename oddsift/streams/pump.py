@@ -16,7 +16,7 @@ class Pump:
     def __init__(self, source: Source, keep: Callable[[Delivery], None]) -> None:
         self.source, self._keep = source, keep
         self._started = time.monotonic()
-        self._recent: deque[tuple[float, int]] = deque([(self._started, 0)], maxlen=2048)
+        self._recent: deque[tuple[float, int]] = deque([(self._started, 0)], maxlen=512)
         self._took, self._capacity = 0.0, float("inf")
         self._busy_since: float | None = None
         source.appetite = 256

@@ -30,6 +30,13 @@ def test_a_file_and_a_pipe_give_the_columns_of_score(payments_csv, payments):
     assert found.oddsift_score.isna().tolist() == [True] * 100 + [False] * 500
 
 
+def test_a_spreadsheet_export_reads_like_the_plain_file(payments, payments_csv, tmp_path):
+    lines = payments.to_csv(index=False, sep=";", decimal=",").replace("\n", ";\r\n")
+    (path := tmp_path / "export.csv").write_text(f"\ufeffPayments\r\n\r\n{lines}Total;9;;;;;")
+    found, plain = (table(run("stream", each)) for each in (path, payments_csv))
+    assert list(found) == list(plain) and found.oddsift_score.equals(plain.oddsift_score)
+
+
 def test_json_lines_with_a_bad_line_rolling_features_and_a_webhook(payments, receiver):
     lines = payments[::-1].to_json(orient="records", lines=True).splitlines()
     lines.insert(250, '{"amount": ')
@@ -70,6 +77,7 @@ def test_river_sensors_that_lose_and_gain_a_field(shared_data):
     [
         (["-"], "", "without a row"),
         (["-", "--label", "truht"], "a,truth\n1,0\n2,1\n", "Did you mean “truth”"),
+        (["-"], '[\n  {\n    "a": 1\n  }\n]', "spread over many lines"),
         (["-", "--speed", 5], "", "finished file"),
         (["nowhere.csv"], "", "nowhere.csv"),
         (["mqtt://127.0.0.1/a#b"], "", "Give a topic"),

@@ -74,7 +74,8 @@ def test_a_short_burst_does_not_raise_the_threshold():
     stream, X = Watched(), noise(2000)
     X[500:560] = 100 * X[500:560]
     stream.send(X)
-    assert stream.send([[0.0, 7, 0]]).flagged.all()
+    later = stream.send([[0.0, 15, 0]]).iloc[0]
+    assert later.flagged and later["rank"] > 0.01 * len(X)
 
 
 def test_verdicts_do_not_depend_on_how_rows_arrive_and_keep_to_the_budget():
@@ -138,14 +139,21 @@ def test_rolling_features_match_pandas_wherever_the_rows_are_cut(span, cut):
 @given(st.sets(st.integers(0, 300), min_size=1), st.sampled_from([0.001, 0.01, 0.2]))
 def test_every_alert_is_in_one_event_and_neighbours_share_it(alerts, budget):
     rows = np.array(sorted(alerts))
-    events = Events().add(rows, 1 + np.sin(rows) ** 2, budget, 0)
+    levels, grouper, found = np.zeros(320), Events(), {}
+    levels[rows] = 2 + np.sin(rows)
+    for start in range(0, 320, 40):
+        found |= {e.first: e for e in grouper.add(start, levels[start : start + 40], budget, 0)}
+    assert (events := list(found.values())) == Events().add(0, levels, budget, 0)
     assert sum(event.alerts for event in events) == len(rows)
     for event in events:
         assert not {event.first - 1, event.last + 1} & alerts
         assert event.examples[0] == event.first and len(event.examples) <= 8
-        assert event.level == max(
-            1 + np.sin(rows[(rows >= event.first) & (rows <= event.last)]) ** 2
-        )
+        assert event.level == levels[event.peak] == levels[event.first : event.last + 1].max()
+
+
+@pytest.mark.parametrize(("between", "count"), [(0.9, 1), (0.1, 2)])
+def test_a_value_that_hovers_at_the_threshold_is_one_event(between, count):
+    assert len(Events().add(0, np.array([1.1, *[between] * 30, 1.1]), 0.01, 0)) == count
 
 
 def test_the_published_method_flags_4_percent_of_each_cluster_in_the_pca_plane():

@@ -3,6 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
 from ...review.verdicts import LEVEL
 from ...streams.events import Event
 from .. import labelling
@@ -41,6 +43,17 @@ def _with_event(session: StreamSession, card: dict[str, Any]) -> dict[str, Any]:
     return card | {"in_window": True, "event": event and asdict(event)}
 
 
+def _to_review(session: StreamSession) -> list[Event]:
+    """The open events that were oddest on arrival, in the order that the answers since suggest."""
+    with session.changed:
+        events, review = session.store.oddest_open(_INBOX), session.watching().review
+        if not (events and review.model and review.model.lesson(review.history)):
+            return events
+        X = review.model.preparation.transform(session.take([event.peak for event in events]))
+        scores = review.model.judge(review.history)(X)
+    return [events[at] for at in np.argsort(-scores, kind="stable")]
+
+
 def answer(
     session: StreamSession, events: list[Any], showing: int | None, author: str, batch: Any = None
 ) -> dict[str, Any]:
@@ -52,24 +65,18 @@ def answer(
     stays = showing is not None or bool(events and events[-1].get("undo"))
     queue = [_with_event(session, card) for card in outlook["queue"][:stays]]
     on_screen = [card["event"]["first"] for card in queue if card["event"]]
-    seats = session.facet(Seats)
     with session.current() as scene:
+        seats = session.facet(Seats)
         taken = seats.taken(author)
-        waiting = [
-            event
-            for event in session.store.oddest_open(_QUEUE + len(taken))
-            if event.first not in on_screen and taken.isdisjoint((event.peak, *event.examples))
-        ][: labelling.QUEUE_IN_COMPANY if taken else _QUEUE]
-        # Its peak may move as an event goes on.
-        held = (row for event in waiting for row in (event.peak, *event.examples))
-        seats.hold(author, held, more=True)
-        drawn = cards([event.peak for event in waiting], scene, session)
-    for card, event in zip(drawn, waiting, strict=True):
-        queue.append(card | {"in_window": True, "event": asdict(event)})
-    if len(queue) < _QUEUE:
-        # Then the strategy's own questions, about rows that were no alerts.
-        others = (_with_event(session, card) for card in outlook["queue"][stays:])
-        queue += [card for card in others if not card["event"]]
+        free = [e for e in _to_review(session) if e.first not in on_screen and e.peak not in taken]
+        free = free[: labelling.QUEUE_IN_COMPANY if taken else _QUEUE]
+        for card, event in zip(cards([e.peak for e in free], scene, session), free, strict=True):
+            queue.append(card | {"in_window": True, "event": asdict(event)})
+        if len(free) < 2:
+            # Then the strategy's own questions, about rows that were no alerts.
+            others = (_with_event(session, card) for card in outlook["queue"][stays:])
+            queue += [card for card in others if not card["event"]]
+        seats.hold(author, [card["row"] for card in queue])
     return outlook | {"queue": queue, "branches": False}
 
 
@@ -84,10 +91,9 @@ def discover(session: StreamSession, passed: list[int], author: str) -> dict[str
 
 def inbox(session: StreamSession, order: str) -> dict[str, Any]:
     """The `oddest` events without an answer, or the `newest` of all."""
-    with session.changed:
-        session.ledger.catch_up()
+    session.watching()
     store, labels = session.store, session.ledger.history.labels
-    events = store.newest(_INBOX) if order == "newest" else store.oddest_open(_INBOX)
+    events = store.newest(_INBOX) if order == "newest" else _to_review(session)
     listed = [asdict(event) | {"label": event.label(labels)}
               for event in events]  # fmt: skip
     return {"events": listed, "open": store.count_open(), "order": order}

@@ -98,12 +98,14 @@ class StreamSession(Session):
                 start, window = review.rows.start, self.settings.window
                 projection = Projection(review.held.X, seed, every, first=start, window=window)
                 self._whole = Analysis(review, projection)
+            # In a fast stream, the map's clusters would otherwise be counted anew for each frame.
+            rate = self.feed.pump.rate if self.feed and self.feed.pump else 0
+            self._whole.projection.recount_every(max(self.settings.recheck_every, int(rate / 2)))
             self._whole.follow()
             yield Scene(self._whole, self._whole, self.ledger.take)
 
     def teach(self) -> None:
-        """Have the rows that arrive from now on judged by every stored answer."""
-        self.ledger.catch_up()
+        """Have the rows that arrive from now on judged by every answer."""
         if self.ready:
             self.ledger.teach(self.watching().review)
 
@@ -157,6 +159,7 @@ class StreamSession(Session):
                     self._start_feed()
 
     def _adopt(self, watch: Watch) -> None:
+        self.ledger.catch_up()
         self.watch, self._whole = watch, None
         self.teach()
 

@@ -113,7 +113,7 @@ def export(session: StreamSession, path: str, format: str = "csv") -> None:
         raise InputError("A stream is exported as CSV.")
     watch = session.watching()
     with session.changed:
-        session.teach()
+        session.ledger.catch_up()
         labels, stop, intake = session.ledger.history.labels, watch.tally.rows, watch.monitor.intake
     answered = session.store.answered_events()
     names = list(intake.plain.names) if intake else []
