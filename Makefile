@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint requirements
+.PHONY: run test lint bench screenshots requirements
 
 run: .venv/.installed
 	$(BIN)/python app.py
@@ -13,6 +13,13 @@ lint: .venv/.installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# With DATA=folder, also the benchmarks on public data sets; docs/performance.md lists them.
+bench: .venv/.installed-bench
+	$(BIN)/python -m benchmarks $(DATA)
+
+screenshots: .venv/.installed-test
+	$(BIN)/python -m benchmarks.screenshots $(DATA)
 
 # Pins for every platform, from pyproject.toml. A deployment from the Procfile installs only this
 # file, so it includes the team extra. The header would record this machine's options.
@@ -29,4 +36,8 @@ requirements: .venv/.installed-test
 	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt -e '.[test]'
 	@# Without either browser, the tests that need one skip and say why.
 	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium || true
+	touch $@
+
+.venv/.installed-bench: .venv/.installed-test
+	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt -e '.[bench]'
 	touch $@

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from ..collector import collect_rarely
 from ..errors import InputError, UnavailableError
 from .admin import backup, restore, users, worker
 from .compare import compare
@@ -48,5 +49,6 @@ class _Commands(click.Group):
 @click.pass_context
 def main(context: click.Context) -> None:
     """Find anomalies in a table or stream. Without a command, open the dashboard."""
+    collect_rarely()
     if context.invoked_subcommand is None:
         context.invoke(serve)

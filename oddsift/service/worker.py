@@ -10,6 +10,7 @@ from multiprocessing import AuthenticationError
 from multiprocessing.connection import Connection, Listener
 from typing import TYPE_CHECKING
 
+from ..collector import collect_rarely
 from ..store.home import Home
 from . import wire
 from .logs import start_logging
@@ -44,6 +45,7 @@ def _server_for(role: str) -> "Desk | Runner":
 
 def main(role: str) -> None:
     start_logging("worker", "warning")
+    collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the server, which ends us.
     key = bytes.fromhex(sys.stdin.readline())
     listener = Listener(authkey=key, backlog=64)
