@@ -1,7 +1,7 @@
 """Queries, real and made up, and the pool that a strategy chooses them from."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
@@ -63,34 +63,6 @@ class Query:
 def key_of(cells: Mapping[str, str]) -> int:
     text = json.dumps(sorted((name, cell) for name, cell in cells.items() if cell))
     return MADE_UP[int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) % len(MADE_UP)]
-
-
-class MadeUp:
-    """The cells of made-up rows, by key."""
-
-    def __init__(self) -> None:
-        self._cells: dict[int, dict[str, str]] = {}
-
-    def __contains__(self, key: int) -> bool:
-        return key in self._cells
-
-    def add(self, key: int, cells: Mapping[str, str]) -> None:
-        if int(key) not in MADE_UP:
-            raise InputError(f"{key!r} is not the key of a made-up row.")
-        self._cells[int(key)] = dict(cells)
-
-    def take(self, keys: np.ndarray, like: Table, real: Callable[[np.ndarray], Table]) -> Table:
-        """These rows, read as `like` is. Those that are not made up come from `real`."""
-        made = keys < MADE_UP.stop
-        if not made.any():
-            return real(keys)
-        if unknown := [key for key in keys[made].tolist() if key not in self]:
-            raise InputError(f"The made-up row {unknown[0]} has an answer but was not remembered.")
-        table = as_table([self._cells[key] for key in keys[made].tolist()], like=like)
-        if made.all():
-            return table
-        order = np.argsort(np.argsort(made, kind="stable"))
-        return Table.concat([real(keys[~made]), table]).take(order)
 
 
 class Caches:

@@ -20,15 +20,16 @@ from ..strategies.base import Pool, Strategy, Top
 from ..strategies.synthesis import Synthesis
 from ..tables import Preparation, Table, as_table
 from .archive import Saved
-from .asking import MADE_UP, Caches, MadeUp, Query, pool_of, synthesise, waiting
+from .asking import Caches, Query, pool_of, synthesise, waiting
 from .basis import Basis, check_columns, clean_basis, unused_note
 from .model import Model, seeded
+from .outside import Outside
 from .ranking import Ranking
 from .reasons import Explainer, Norms
 from .results import Results
 from .rolling import for_stream, next_ground
 from .schedule import Schedule
-from .window import Chunk, Kept, Window
+from .window import Chunk, Window
 
 WARM_UP = 100
 MOST_DRIFTS = 1000
@@ -76,8 +77,7 @@ class Review:
         self._memo, self._prepare = memo, prepare
         self._window, self._schedule = Window(window), Schedule()
         self._clean: Chunk | None = None
-        self._kept, self._made_up, self._caches = Kept(), MadeUp(), Caches()
-        self._asked: Recent[Query] = Recent(256)
+        self._outside, self._caches = Outside(), Caches()
         self._rankings: Recent[Ranking] = Recent(4)
         self._norms: Norms | None = None
 
@@ -212,9 +212,8 @@ class Review:
             positions = strategy.select(pool, count).tolist()
             queries = [Query(first + at, float(pool.scores[at]), table, at) for at in positions]
         for query in queries:
-            # A stream's row may leave the window before its answer comes.
             if self._window.size or query.row is None:
-                self._asked.set(str(query.key), query)
+                self._outside.expect(query)
         return queries
 
     @property
@@ -228,27 +227,20 @@ class Review:
 
     def remember(self, key: int, cells: Mapping[str, str]) -> None:
         """Make a made-up row teachable again, from its query's `key` and `cells`."""
-        self._made_up.add(key, cells)
+        self._outside.remember(key, cells)
 
     def look_up(self, keys: np.ndarray) -> Table:
         """Answered rows that are made up, or that a stream may no longer hold."""
-        return self._made_up.take(keys, (self._clean or self.held).table, self._kept.take)
+        return self._outside.take(keys, (self._clean or self.held).table)
 
     def tell(self, answers: Mapping[Any, Label | str]) -> None:
         """Record answers, keyed by row or query, as one step. A row's latest answer counts."""
         step = {self._row_of(key): Label.parse(label) for key, label in answers.items()}
         if not step:
             return
-        for key in step:
-            if key in MADE_UP and (query := self._asked.get(str(key))):
-                self.remember(key, query.cells)
         if self._keeps_rows:
-            rows = [row for row in step if row >= 0 and row not in self._kept]
-            if held := [row for row in rows if row in self.rows]:
-                self._kept.add(held, self.held.table.take(np.array(held) - self._window.first))
-            for row in rows:
-                if row not in self.rows and (query := self._asked.get(str(row))):
-                    self._kept.add([row], query.table)
+            self._outside.keep([row for row in step if row in self.rows], self._take)
+        self._outside.keep_asked(step)
         self.history = self.history.then(step)
 
     def undo(self) -> list[int]:
@@ -270,12 +262,8 @@ class Review:
 
     def adopt(self, history: History, take: Callable[[list[int]], Table]) -> None:
         """Take over another review's answers. `take` gives their rows, which may not be held."""
-        if history is self.history:
-            return
-        if self._keeps_rows and (
-            rows := [r for r in history.labels if r >= 0 and r not in self._kept]
-        ):
-            self._kept.add(rows, take(rows))
+        if self._keeps_rows and history is not self.history:
+            self._outside.keep(history.labels, take)
         self.history = history
 
     @property
@@ -344,18 +332,16 @@ class Review:
         self.model, self._norms = model, None
         self._window.replace(Chunk(table, model.ground.X, model.ground.scores))
 
+    def _take(self, rows: list[int]) -> Table:
+        return self.held.table.take(np.array(rows) - self._window.first)
+
     def _row_of(self, key: Any) -> int:
         row = key.key if isinstance(key, Query) else key
         if isinstance(row, Integral) and not isinstance(row, bool):
             row = int(row)
             if isinstance(key, Query) and (self._window.size or key.row is None):
-                self._asked.set(str(row), key)
-            if (
-                row in self.rows
-                or row in self._kept
-                or row in self._made_up
-                or self._asked.get(str(row))
-            ):
+                self._outside.expect(key)
+            if row in self.rows or row in self._outside:
                 return row
         held = f"rows {self.rows[0]} to {self.rows[-1]}" if self.rows else "no rows"
         raise InputError(f"Row {row!r} cannot be labelled: the review holds {held}.")

@@ -73,23 +73,3 @@ class Window:
 
     def holds(self, rows: np.ndarray) -> np.ndarray:
         return (rows >= self.first) & (rows < self.seen)
-
-
-class Kept:
-    """Copies of labelled rows, which go on teaching after they have left the window."""
-
-    def __init__(self) -> None:
-        self._places: dict[int, int] = {}
-        self._parts: list[Table] = []
-
-    def __contains__(self, row: int) -> bool:
-        return row in self._places
-
-    def add(self, rows: list[int], table: Table) -> None:
-        self._places.update({row: place for place, row in enumerate(rows, len(self._places))})
-        self._parts.append(table)
-
-    def take(self, rows: np.ndarray) -> Table:
-        if len(self._parts) > 1:
-            self._parts = [Table.concat(self._parts)]
-        return self._parts[0].take(np.array([self._places[row] for row in rows.tolist()]))
