@@ -52,3 +52,15 @@ def test_bad_input_exits_with_its_cause(run, payments_csv, arguments, cause):
     assert result.exit_code == 1
     assert cause in result.stderr
     assert result.stdout == ""
+
+
+def test_answers_come_from_an_export(run, payments, tmp_path):
+    table = payments.drop(columns="label")
+    table.to_csv(path := tmp_path / "table.csv", index=False)
+    review = oddsift.Review("lof")
+    scores = review.ingest(oddsift.read_table(path))
+    review.tell({row: "anomaly" if row < 20 else "normal" for row in range(15, 60)})
+    review.export(answers := tmp_path / "export.csv")
+    printed = run("compare", path, "--detectors", "lof", "--answers", answers, "--json").stdout
+    expected = metrics.roc_auc_score(payments["label"][15:60], scores[15:60])
+    assert json.loads(printed)[0]["answers_auc"] == pytest.approx(expected)
