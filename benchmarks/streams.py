@@ -8,10 +8,13 @@ from pathlib import Path
 from urllib.request import urlopen
 
 import numpy as np
+import psutil
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from oddsift import Label, Review, read_table
 from oddsift.review.monitor import Monitor
+from oddsift.service.workspace import Workspace
+from oddsift.store.home import Home
 from oddsift.streams.intake import Columns
 from oddsift.streams.source import Delivery
 
@@ -145,8 +148,8 @@ _COUNT_FRAMES = """(seconds) => new Promise((resolve) => {
 })"""
 
 
-def live(rows: int) -> Rows:
-    """The generator at 50,000 rows/s through a real server, with the page open at first."""
+def live() -> Rows:
+    """The generator at 50,000 rows/s through a real server, to a real browser."""
     from playwright.sync_api import sync_playwright
 
     from .driving import Server, answer, choose, launch, new_page
@@ -162,36 +165,51 @@ def live(rows: int) -> Rows:
         return title, f"{rate:,.0f} rows/s, {frames:.1f} frames/s, lag {pulse()['lag']:.2f} s"
 
     yield "Measure", "Result"
-    with tempfile.TemporaryDirectory() as folder, Server(Path(folder) / "home") as server:
-        with sync_playwright() as playwright:
-            page = new_page(launch(playwright))
-            page.goto(f"{server.url}/connect")
-            page.click("#connect")
-            page.wait_for_selector("#candidate[data-row]")
-            api = page.url.replace("/review/", "/api/reviews/")
-            choose(page, "#speed", "50,000 rows/s")
-            page.wait_for_timeout(3000)
-            yield flow("Source to screen")
-            for key in "anana":
-                answer(page, key)
-            page.wait_for_timeout(2000)
-            yield flow("The same after five answers")
-        for mark in range(rows // 5, rows + 1, rows // 5) if rows else ():
-            while pulse()["rows"] < mark:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Server(Path(folder) / "home") as server,
+        sync_playwright() as playwright,
+    ):
+        page = new_page(launch(playwright))
+        page.goto(f"{server.url}/connect")
+        page.click("#connect")
+        page.wait_for_selector("#candidate[data-row]")
+        api = page.url.replace("/review/", "/api/reviews/")
+        choose(page, "#speed", "50,000 rows/s")
+        page.wait_for_timeout(3000)
+        yield flow("Source to screen")
+        for key in "anana":
+            answer(page, key)
+        page.wait_for_timeout(2000)
+        yield flow("The same after five answers")
+
+
+def memory(rows: int = 10_000_000) -> Rows:
+    """The generator at full speed through a real worker, which stores it and draws maps."""
+    yield "Rows", "Worker's memory, MB", "Database, MB"
+    with tempfile.TemporaryDirectory() as folder:
+        workspace = Workspace(Home(Path(folder)))
+        plan = {"source": "generator", "share": 0.01}
+        stream = workspace.start_stream("", {"stream": plan, "speed": 1_000_000})
+        worker = psutil.Process(workspace.worker.start().child.pid)
+        for mark in range(rows // 10, rows + 1, rows // 10):
+            while (seen := workspace.record(stream).row_count) < mark:
                 time.sleep(1)
-            memory = max(worker.memory_info().rss for worker in server.workers) >> 20
-            disk = sum(file.stat().st_size for file in (server.home / "database").iterdir()) >> 20
-            yield f"After {mark:,} rows", f"worker {memory} MB, database {disk} MB"
+                if seen > SKIPPED:
+                    workspace.ask(stream, "frame", version=0)
+            disk = sum(file.stat().st_size for file in workspace.home.database.parent.iterdir())
+            yield f"{mark:,}", worker.memory_info().rss >> 20, disk >> 20
+        workspace.worker.close()
 
 
 def main() -> None:
-    parts = {each.__name__: each for each in (ranking, speed, single, electricity, temperature)}
-    options = parser(__doc__)
-    options.add_argument("--only", nargs="+", choices=[*parts, "live"], default=[*parts, "live"])
-    options.add_argument("--rows", type=int, default=10_000_000, help="for the test of memory")
+    on_data = {each.__name__: each for each in (ranking, speed, single, electricity, temperature)}
+    generated = {each.__name__: each for each in (live, memory)}
+    options, names = parser(__doc__), [*on_data, *generated]
+    options.add_argument("--only", nargs="+", choices=names, default=names)
     given = options.parse_args()
     for name in given.only:
-        rows = live(given.rows) if name == "live" else parts[name](given.data)
+        rows = on_data[name](given.data) if name in on_data else generated[name]()
         print_table([str(title) for title in next(rows)], rows)
         print()
 

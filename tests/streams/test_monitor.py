@@ -143,7 +143,8 @@ def test_every_alert_is_in_one_event_and_neighbours_share_it(alerts, budget):
     levels[rows] = 2 + np.sin(rows)
     for start in range(0, 320, 40):
         found |= {e.first: e for e in grouper.add(start, levels[start : start + 40], budget, 0)}
-    assert (events := list(found.values())) == Events().add(0, levels, budget, 0)
+    events = list(found.values())
+    assert events == Events().add(0, levels, budget, 0)
     assert sum(event.alerts for event in events) == len(rows)
     for event in events:
         assert not {event.first - 1, event.last + 1} & alerts
