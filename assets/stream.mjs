@@ -7,7 +7,7 @@ import { Labelling } from "./labelling.mjs";
 import { RowMap } from "./map.mjs";
 import { Timeline } from "./timeline.mjs";
 
-const FRAME_MS = 30;
+const FRAME_MS = 24;
 const painted = () => new Promise(requestAnimationFrame);
 const chosen = (tabs) => byId(tabs).querySelector("[aria-pressed=true]").dataset.value;
 

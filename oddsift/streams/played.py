@@ -14,7 +14,7 @@ from .source import WAIT, Delivery, Source
 Rows = Callable[[int, int], Table]
 """Rows from a start, up to a stop or fewer; none past the end. A row's id fixes its values."""
 
-_TICK = 1 / 30
+_TICK = 1 / 32
 _BLOCK = 8192
 
 
