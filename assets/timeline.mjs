@@ -82,7 +82,7 @@ export class Timeline {
     rule(palette.text, [4, 3], LEFT, Math.round(y(1)) + 0.5, LEFT + across, Math.round(y(1)) + 0.5);
     pen.fillStyle = palette.accent;
     for (const at of this.drifts.filter((row) => row >= line.start).map((row) => Math.round(x(row)) + 0.5)) {
-      rule(palette.accent, [], at, TOP, at, floor);
+      rule(palette.accent, [1, 2], at, TOP, at, floor);
       pen.fill(new Path2D(`M${at - 5} ${TOP - 7}h10l-5 8z`));
     }
     Object.assign(pen, { fillStyle: palette.muted, textAlign: "right" });

@@ -46,7 +46,13 @@ def rolling_features(values: np.ndarray, earlier: np.ndarray, span: int) -> np.n
     )
     shift = np.einsum("cnw,w->cn", sliding_window_view(steps, reach, axis=1)[:, 1:], weights)
     features = np.stack([steps[:, reach:], shift, np.minimum(stuck[:, reach:], reach)], axis=1)
-    return features.reshape(-1, len(values)).T.astype(np.float32)
+    return _rounded(features.reshape(-1, len(values)).T)
+
+
+def _rounded(values: np.ndarray) -> np.ndarray:
+    """To six digits: people read these cells, and the rest is the noise of subtraction."""
+    scale = 10 ** (5 - np.floor(np.log10(np.abs(values).clip(1e-30))))
+    return np.round(values * scale) / scale
 
 
 class Rolling:

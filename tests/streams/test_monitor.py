@@ -1,8 +1,10 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
@@ -13,7 +15,7 @@ from oddsift.detectors import WindowedPCAKMeans
 from oddsift.review.monitor import Monitor
 from oddsift.streams.events import Events
 from oddsift.streams.generator import synthetic
-from oddsift.streams.intake import Columns
+from oddsift.streams.intake import Columns, united
 from oddsift.streams.records import read_messages
 from oddsift.streams.rolling import rolling_features
 from oddsift.streams.source import Delivery
@@ -33,6 +35,8 @@ class Watched:
     def take(self, delivery):
         outcome = self.monitor.take(delivery)
         self.events |= outcome.events
+        if outcome.grids:
+            united(outcome.grids).validate(full=True)
         found = pa.concat_tables(outcome.verdicts).to_pandas()
         return found.rename(columns=lambda name: name.removeprefix("oddsift_"))
 
@@ -107,6 +111,40 @@ def test_missing_new_and_foreign_fields_are_reported():
     assert (len(scores), stream.tally.malformed) == (299, 1)
     notes = " ".join(stream.tally.notes)
     assert "without “a” and “b”" in notes and "with “c”" in notes
+
+
+_VALUES = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.floats()
+    | st.integers()
+    | st.just(10**400)
+    | st.text(max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=1), inner, max_size=2)
+    ),
+    max_leaves=3,
+)
+_RECORDS = st.dictionaries(st.sampled_from(["a", "b", " a", "", "time", "a (jump)"]), _VALUES)
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(st.integers(0, 79), _RECORDS), max_size=12), st.sampled_from([0, 2]))
+def test_no_message_stops_a_stream(odd_ones, span):
+    stream = Watched(window=20, span=span)
+    rows = [
+        {"time": f"2026-01-{at % 28 + 1:02}", "a": at % 7 / 2, "b": "xy"[at % 2]}
+        for at in range(80)
+    ]
+    for at, record in odd_ones:
+        rows[at] = record
+    for start in range(0, 80, 16):
+        read_messages(
+            [json.dumps(row).encode() for row in rows[start : start + 16]], sent := Delivery()
+        )
+        found = stream.take(sent)
+    assert stream.tally.rows + stream.tally.malformed == 80
+    assert np.isfinite(found.score).all()
 
 
 @pytest.mark.parametrize("fault", ["jump", "shift", "stuck"])
