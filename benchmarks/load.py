@@ -12,8 +12,10 @@ import itertools
 import random
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -62,6 +64,27 @@ def keep_refitting(visitor: Visitor, review_id: str, stop: threading.Event) -> N
             return
 
 
+def measure(
+    visitors: list[Visitor],
+    reviews: dict[str, np.ndarray],
+    seconds: int,
+    heavy: Callable[[threading.Event], None] | None,
+) -> np.ndarray:
+    """The wait for each answer, in milliseconds."""
+    stop, rng = threading.Event(), random.Random(0)
+    ticks = time.perf_counter() + 3 + np.arange(seconds)
+    with ThreadPoolExecutor(len(visitors) + 1) as pool:
+        meanwhile = pool.submit(heavy or threading.Event.wait, stop)
+        tasks = [
+            pool.submit(label, visitor, *review, ticks + rng.random())
+            for visitor, review in zip(visitors, itertools.cycle(reviews.items()))
+        ]
+        wait(tasks)
+        stop.set()
+    meanwhile.result()
+    return 1000 * np.concatenate([task.result() for task in tasks])
+
+
 def main() -> None:
     options = parser(__doc__, data=False)
     options.add_argument("--team", action="store_true", help="PostgreSQL, Redis and two workers")
@@ -71,28 +94,18 @@ def main() -> None:
     given = options.parse_args()
     people = [f"analyst{at}" for at in range(given.analysts)]
     tables = [table(given.rows, seed) for seed in range(given.reviews + given.heavy)]
-    with (
-        Installation(people, webs=2, workers=2 * given.team) as site,
-        ThreadPoolExecutor(len(people) + 1) as pool,
-    ):
-        reviews = [site.open(content, "table.parquet", people[0]) for content, _ in tables]
+    with Installation(people, webs=2, workers=2 * given.team) as site:
+        reviews = {site.open(content, "table.parquet", people[0]): odd for content, odd in tables}
         site.serve()
-        visitors = [Visitor(name, list(site.webs)) for name in [*people, people[0]]]
+        visitors = [Visitor(name, list(site.webs)) for name in people]
         for review_id in reviews:
             first_row(visitors[0], review_id)
-        stop, rng = threading.Event(), random.Random(0)
-        heavy = given.heavy and pool.submit(keep_refitting, visitors[-1], reviews[-1], stop)
-        ticks = time.perf_counter() + 3 + np.arange(given.seconds)
-        tasks = [
-            pool.submit(label, visitor, reviews[at], tables[at][1], ticks + rng.random())
-            for visitor, at in zip(visitors[:-1], itertools.cycle(range(given.reviews)))
-        ]
-        try:
-            waits = 1000 * np.concatenate([task.result() for task in tasks])
-        finally:
-            stop.set()
-        if heavy:
-            heavy.result()
+        heavy = None
+        if given.heavy:
+            heavy = partial(
+                keep_refitting, Visitor(people[0], list(site.webs)), reviews.popitem()[0]
+            )
+        waits = measure(visitors, reviews, given.seconds, heavy)
     print_table(
         ["Analysts", "Reviews", "Rows", "Answers", "Median, ms", "p95, ms", "Slowest, ms"],
         [[len(people), given.reviews, given.rows, len(waits), *_rounded(waits)]],

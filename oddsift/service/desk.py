@@ -3,6 +3,7 @@
 import inspect
 import io
 import logging
+import shutil
 import sys
 import tempfile
 import threading
@@ -32,7 +33,7 @@ from .settings import Settings
 
 IN_USE = 10
 """Seconds after its last request for which a review is never closed, whatever the memory."""
-UNUSED = 3600
+UNUSED = 12 * 3600
 """Seconds after which an idle review is closed even if memory is plentiful."""
 _TIDY_EVERY = 2
 _SWEEP_EVERY = 60
@@ -181,10 +182,13 @@ class Desk:
     def sweep(self) -> None:
         """Remove abandoned uploads, and what a deletion left here or was cut short of removing."""
         stores = self._stores
-        cached = stores.cache.reviews()
+        cached, drafts = stores.cache.reviews(), list(stores.home.folder("downloads").iterdir())
         keep = set(self._sessions) | stores.reviews.ids()
         stores.home.sweep(keep)
         Owners(stores.engine).sweep(time.time() - 2 * ABANDONED_AFTER)
+        for folder in drafts:
+            if folder.name[:16] not in keep:
+                shutil.rmtree(folder, ignore_errors=True)
         for review_id in cached - keep:
             stores.cache.forget(review_id)
 

@@ -15,6 +15,23 @@ _undos = actions.alias("undos")
 standing = ~sa.exists().where(_undos.c.undoes == actions.c.seq)
 """True of an action that has not been undone."""
 
+# Every key press runs these, and building a query takes longer than running it.
+_OURS = actions.c.review_id == sa.bindparam("review_id")
+_LOCK = (
+    sa.select(reviews.c.id)
+    .where(reviews.c.id == sa.bindparam("review_id"))
+    .with_for_update(key_share=True)
+)
+_KNOWN = sa.select(actions.c.seq).where(_OURS, actions.c.uid == sa.bindparam("uid"))
+_ACT = actions.insert().returning(actions.c.seq)
+_AFTER = (
+    sa.select(actions.c.seq, actions.c.undoes, actions.c.author, answers.c.row_id, answers.c.label)
+    .add_columns(sa.case((answers.c.row_id < 0, answers.c.cells)))
+    .outerjoin(answers)
+    .where(_OURS, actions.c.seq > sa.bindparam("seq"))
+    .order_by(actions.c.seq, answers.c.place)
+)
+
 
 @dataclass(frozen=True)
 class Event:
@@ -41,19 +58,16 @@ class Action:
 
 class Log:
     def __init__(self, engine: sa.Engine, review_id: str) -> None:
-        self._engine, self._review_id = engine, review_id
-        self._ours = actions.c.review_id == review_id
+        self._engine, self._id = engine, {"review_id": review_id}
 
     def append(self, events: Sequence[Event], author: str) -> None:
         """Store the events in order. Once this returns, they are on disk."""
         with writing(self._engine) as connection:
             # The lock makes one review's actions commit in the order of their numbers.
-            review = sa.select(reviews.c.id).where(reviews.c.id == self._review_id)
-            if not connection.scalar(review.with_for_update(key_share=True)):
+            if not connection.scalar(_LOCK, self._id):
                 raise NotFoundError
             for event in events:
-                known = sa.select(actions.c.seq).where(self._ours, actions.c.uid == event.uid)
-                if connection.scalar(known) is None:
+                if connection.scalar(_KNOWN, self._id | {"uid": event.uid}) is None:
                     self._insert(connection, event, author)
 
     def _insert(self, connection: sa.Connection, event: Event, author: str) -> None:
@@ -62,15 +76,13 @@ class Log:
             gave_answers = sa.exists().where(answers.c.action_seq == actions.c.seq)
             undoes = connection.scalar(
                 sa.select(actions.c.seq)
-                .where(self._ours, actions.c.author == author, gave_answers, standing)
+                .where(_OURS, actions.c.author == author, gave_answers, standing)
                 .order_by(actions.c.seq.desc())
-                .limit(1)
+                .limit(1),
+                self._id,
             )
-        action = {"review_id": self._review_id, "uid": event.uid, "author": author}
-        seq = connection.scalar(
-            actions.insert().returning(actions.c.seq),
-            action | {"at": time.time(), "undoes": undoes},
-        )
+        action = {"uid": event.uid, "author": author, "at": time.time(), "undoes": undoes}
+        seq = connection.scalar(_ACT, self._id | action)
         given = enumerate(zip(event.answers.items(), event.cells, strict=True))
         rows = [
             {"action_seq": seq, "place": place, "row_id": row, "label": label.value, "cells": cells}
@@ -81,17 +93,11 @@ class Log:
 
     def after(self, seq: int) -> list[Action]:
         """The actions stored after `seq`, in order."""
-        made_up = sa.case((answers.c.row_id < 0, answers.c.cells))
-        query = (
-            sa.select(actions.c.seq, actions.c.undoes, actions.c.author)
-            .add_columns(answers.c.row_id, answers.c.label, made_up)
-            .outerjoin(answers)
-            .where(self._ours, actions.c.seq > seq)
-            .order_by(actions.c.seq, answers.c.place)
-        )
         found: list[Action] = []
         with self._engine.connect() as connection:
-            for action_seq, undoes, author, row, label, cells in connection.execute(query):
+            for action_seq, undoes, author, row, label, cells in connection.execute(
+                _AFTER, self._id | {"seq": seq}
+            ):
                 if not found or found[-1].seq != action_seq:
                     found.append(Action(action_seq, undoes, author))
                 if row is not None:
