@@ -61,7 +61,7 @@ def test_work_stored_in_each_version_still_opens(empty_home, version):
     # Restoring builds that version's schema, fills it, and migrates it.
     assert restore(empty_home, Path(__file__).with_name("versions") / f"{version}.zip") == 1
     desk = Desk(empty_home)
-    worker = SimpleNamespace(call=lambda method, **arguments: desk.dispatch(method, arguments))
+    worker = SimpleNamespace(call=lambda method, /, **arguments: desk.dispatch(method, arguments))
     space = Workspace(empty_home, worker, lambda: "second")
     (summary,) = space.summaries()
     assert (summary.labels, summary.anomalies, summary.mine) == (3, 1, False)
