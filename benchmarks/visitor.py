@@ -2,6 +2,7 @@
 
 import json
 import random
+import select
 from http.client import HTTPConnection, HTTPException
 from typing import Any
 from urllib.parse import urlencode
@@ -28,6 +29,8 @@ class Visitor:
 
     def fetch(self, path: str, body: Any = None) -> bytes:
         line, text = self._choose(self._lines), body and json.dumps(body).encode()
+        if line.sock and select.select([line.sock], [], [], 0)[0]:
+            line.close()  # The server has hung up since the last request.
         try:
             line.request("POST" if body else "GET", path, text, self._headers)
             response = line.getresponse()

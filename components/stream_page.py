@@ -40,7 +40,7 @@ def _how_to_send(record: Record) -> list[Any]:
     about = (
         "POST a JSON record, a list of them, JSON Lines, or CSV with a header. Rows are stored "
         "once the answer is 200. On 503, send them again. Where oddsift needs a login, add the "
-        "header “Authorization: Bearer TOKEN”."
+        "header “Authorization: Bearer TOKEN”; for an account, `oddsift users token` prints one."
     )
     return [html.Pre(example, id="post-example"), html.P(about, className="muted")]
 
