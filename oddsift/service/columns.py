@@ -63,7 +63,7 @@ def profile(session: Session, start: int, stop: int) -> dict[str, Any]:
     """Columns `start:stop`, and what is known of the file and its known label."""
     with session.current() as scene:
         table, notes = scene.table, scene.whole.review.notes
-    shown_elsewhere = {table.truth_note, *(field.doubt for field in table.schema.fields)}
+    shown_elsewhere = {table.truth_note, *table.schema.doubts}
     sample = table if len(table) <= _SAMPLE else table.take(slice(0, None, len(table) // _SAMPLE))
     label = None
     if table.schema.label and table.truth is not None:

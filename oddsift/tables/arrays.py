@@ -1,10 +1,15 @@
 """MATLAB and NumPy files: `X` holds the rows, and `y`, if present, the known labels."""
 
 import io
+import json
 import math
+import subprocess
+import sys
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from tokenize import TokenError
 from typing import IO, Any
 
@@ -57,15 +62,34 @@ def _npy_shape(file: IO[bytes]) -> tuple[int, ...]:
 
 
 def read_mat(data: bytes) -> Table:
-    from scipy.io import loadmat, whosmat
     from scipy.io.matlab import MatReadError, matfile_version
 
     file = io.BytesIO(data)
     with _failing_as("a .mat", MatReadError):
-        if matfile_version(file)[0] == 2:
-            return _read_hdf5(file)
-        shapes = {name: shape for name, shape, kind in whosmat(file) if kind not in _NOT_NUMBERS}
-        return _table(shapes, lambda name: loadmat(file, variable_names=[name])[name])
+        return _read_hdf5(file) if matfile_version(file)[0] == 2 else _read_apart(data)
+
+
+def _read_apart(data: bytes) -> Table:
+    """MATLAB before v7.3, in a process of its own. If that dies, its answer is not JSON."""
+    script: list[str | Path] = [sys.executable, "-P", Path(__file__).with_name("mat_reader.py")]
+    pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
+    with TemporaryDirectory() as folder:
+        Path(folder, "data.mat").write_bytes(data)
+        with subprocess.Popen(script, cwd=folder, stdin=pipe, stdout=pipe, stderr=quiet) as child:
+
+            def answer() -> Any:
+                assert child.stdout
+                return json.loads(child.stdout.readline())
+
+            def load(name: str) -> Any:
+                assert child.stdin
+                child.stdin.write(json.dumps(name).encode() + b"\n")
+                child.stdin.flush()
+                answer()
+                return np.load(Path(folder, "array.npy"), allow_pickle=False)
+
+            found = {name: tuple(size) for name, size, kind in answer() if kind not in _NOT_NUMBERS}
+            return _table(found, load)
 
 
 def _read_hdf5(file: IO[bytes]) -> Table:
@@ -115,8 +139,7 @@ def _table(shapes: Shapes, load: Callable[[str], Any]) -> Table:
 
     def dense(name: str) -> np.ndarray:
         check_unpacked(8 * math.prod(shapes[name]))
-        array = load(name)
-        return np.asarray(array.toarray() if hasattr(array, "toarray") else array)
+        return np.asarray(load(name))
 
     y_name = named("y", "label", "labels")
     others = [name for name in shapes if name != y_name]

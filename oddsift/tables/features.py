@@ -66,7 +66,8 @@ class Preparation:
             notes.append(f"Always the same, so of no help in ranking: {wording.names(constant)}.")
         if varied := [rarity.name for rarity in rarities if len(rarity.categories) > 1]:
             notes.append(f"In {wording.names(varied)}, the rarer a value, the odder it counts.")
-        notes += wording.first_few([note for rarity in rarities for note in rarity.lookalikes()])
+        if slips := [pair for rarity in rarities if (pair := rarity.lookalikes())]:
+            notes.append(f"These count as different values: {wording.listed(slips)}.")
         notes += blank_notes + _repeats(table, categories)
         sources = (*names, *blank_sources, *categories)
         return cls(names, scale, blank_columns, weights, rarities, sources, tuple(notes))
@@ -160,12 +161,11 @@ def _fit_blanks(table: Table, scale: Scale) -> tuple[np.ndarray, np.ndarray, lis
     )
     counts = np.array([len(rows) for rows in gaps], np.intp)
     columns = np.flatnonzero(counts)
-    notes = [
-        f"{wording.quoted(names[at])} has no number in {wording.rows(rows)}. "
-        "Its median stands in, and the rarer a blank is, the odder it counts."
-        for at in columns
-        if len(rows := gaps[at][np.isnan(numbers[gaps[at], at])])
-    ]
+    empty = {
+        names[at]: rows for at in columns if len(rows := gaps[at][np.isnan(numbers[gaps[at], at])])
+    }
+    treatment = "The median stands in, and the rarer a blank is, the odder it counts."
+    notes = [f"There is no number in {wording.places(empty)}. {treatment}"] if empty else []
     # A blank weighs its surprise in nats, plus one so that common blanks still show.
     weights = 1 + np.log(len(table) / counts[columns])
     if len(columns) <= _MOST_BLANK_FEATURES:
@@ -174,7 +174,7 @@ def _fit_blanks(table: Table, scale: Scale) -> tuple[np.ndarray, np.ndarray, lis
     for at, weight in zip(columns, weights, strict=True):
         pooled[gaps[at]] += weight
     weights /= max(1.0, float(pooled.std()))
-    return columns, weights[:, None], [names[counts.argmax()]], wording.first_few(notes)
+    return columns, weights[:, None], [names[counts.argmax()]], notes
 
 
 def _repeats(table: Table, categories: list[str]) -> list[str]:

@@ -52,7 +52,7 @@ def infer_table(sheet: Sheet, options: TextOptions | None = None, complete: bool
     numbers = np.empty((len(grid), len(slots)), order="F")
     homes = dict(zip(slots, numbers.T, strict=True))
 
-    def settle(position: int) -> tuple[Field, list[str]]:
+    def settle(position: int) -> tuple[Field, np.ndarray]:
         field = fields[position]
         parsed = field.parse(grid.column(position), homes[position]) if position in homes else None
         column = Column(field, grid, position, parsed)
@@ -69,20 +69,17 @@ def infer_table(sheet: Sheet, options: TextOptions | None = None, complete: bool
         if naming.names_result(field.name):
             reason = "is the result of an earlier run"
             field = _doubted(field, Role.IGNORE, f"{reason}, so it is ignored")
-        elif source := naming.reviewed_source(field.name, names):
-            reason = f"looks like a correction or a verdict on {wording.quoted(source)}"
+        elif naming.names_review(field.name, names):
+            reason = "looks like a correction or a verdict on the column that it is named after"
             field = _doubted(field, Role.IGNORE, f"{reason}, so it is ignored")
-        return field, _unread(column) if field.role is Role.NUMBER else []
+        return field, unread_rows(column) if field.role is Role.NUMBER else np.empty(0, int)
 
     settled = each(settle, range(len(fields)), len(grid) * len(fields))
     schema = Schema(tuple(field for field, _ in settled))
     kept = [at for at, position in enumerate(slots) if schema.fields[position].role is Role.NUMBER]
     table = settle_label(Table(schema, grid, _closed_up(numbers, kept)), sheet.named)
-    unread = [note for _, notes in settled for note in notes]
-    doubts = [field.doubt for field in table.schema.fields if field.doubt]
-    doubts = [doubt for doubt in doubts if doubt not in table.notes]
-    notes = [*sheet.notes, *wording.first_few(unread), *wording.first_few(doubts), *table.notes]
-    return table.with_notes(notes)
+    unread = {field.name: rows for field, rows in settled if len(rows)}
+    return table.with_notes([*sheet.notes, *_unread(grid, unread), *table.schema.doubts])
 
 
 def _closed_up(numbers: np.ndarray, kept: list[int]) -> np.ndarray:
@@ -184,11 +181,11 @@ def _distinct_share(cells: Cells) -> float:
     return float(pc.count_distinct(cells).as_py() / max(used, 1))
 
 
-def _unread(column: Column) -> list[str]:
-    if not len(rows := unread_rows(column)):
+def _unread(grid: pa.Table, unread: dict[str, np.ndarray]) -> list[str]:
+    if not unread:
         return []
-    examples = wording.names(dict.fromkeys(column.cells[at].as_py() for at in rows[:3].tolist()))
+    cells = (grid[name][at].as_py() for name, rows in unread.items() for at in rows[:3].tolist())
     return [
-        f"{wording.quoted(column.name)} holds numbers, but not in {wording.rows(rows)} "
-        f"({examples}), taken as blank."
+        f"Cells that hold no number are taken as blank in {wording.places(unread)}: "
+        f"{wording.names(dict.fromkeys(cells))}."
     ]

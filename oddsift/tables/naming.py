@@ -85,7 +85,7 @@ def names_result(name: str) -> bool:
     return parts[0] == "oddsift" or parts in (["anomaly", "score"], ["outlier", "score"])
 
 
-def reviewed_source(name: str, names: Collection[str]) -> str | None:
-    """'temp' for 'temp_cor' or 'temp_qual', if the table has that column too."""
+def names_review(name: str, names: Collection[str]) -> bool:
+    """Whether it is like 'temp_cor' or 'temp_qual', in a table that has 'temp' too."""
     found = re.fullmatch(r"(.+)[_ .-](\w+)", name)
-    return found[1] if found and found[2].casefold() in _REVIEWED and found[1] in names else None
+    return bool(found and found[2].casefold() in _REVIEWED and found[1] in names)

@@ -56,15 +56,15 @@ class Rarity:
             float(shares[counts == 1].sum()),
         )
 
-    def lookalikes(self) -> list[str]:
-        """A note on values that differ only in case or punctuation, which may be typing slips."""
+    def lookalikes(self) -> str | None:
+        """Two values that differ only in case or punctuation, which may be typing slips."""
         seen: dict[str, str] = {}
         for category in self.categories[:_MOST_COMPARED]:
             key = re.sub(r"(?<=[^\W\d])[\W_]+(?=[^\W\d]|$)", "", category.casefold())
             if (first := seen.setdefault(key, category)) != category:
-                pair = wording.names([first, category])
-                return [f"In {wording.quoted(self.name)}, {pair} count as different values."]
-        return []
+                pair = " beside ".join(map(wording.quoted, (first, category)))
+                return f"{pair} in {wording.quoted(self.name)}"
+        return None
 
     @cached_property
     def _lookup(self) -> dict[str, float]:

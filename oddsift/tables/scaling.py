@@ -6,6 +6,7 @@ outside all the values of an ordinary column, however skewed. Values past a fenc
 but are drawn in by a double logarithm, so that one of them cannot flatten all the others.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -85,31 +86,35 @@ class Scale:
 
 def fit_scale(numbers: np.ndarray, names: tuple[str, ...]) -> tuple[Scale, list[str]]:
     """The scale of each column of (n, k) `numbers`, and notes on codes and wild values."""
-    notes: list[list[str]] = [[] for _ in names]
+    found: list[dict[str, np.ndarray]] = [{} for _ in names]
     sampled: np.ndarray | slice = slice(None)
     if len(numbers) > _MOST_SAMPLED:
         sampled = np.sort(np.random.default_rng(0).integers(len(numbers), size=_MOST_SAMPLED))
 
     def fit(at: int) -> tuple[float, ...]:
         column = np.ascontiguousarray(numbers[:, at])
-        return _fit_column(column, sampled, wording.quoted(names[at]), notes[at])
+        return _fit_column(column, sampled, found[at])
 
     fitted = each(fit, range(len(names)), numbers.size)
     parts = np.array(fitted, dtype=np.float64).reshape(len(names), len(fields(Scale)))
-    said = [note for of_column in notes for note in of_column]
-    return Scale(*np.ascontiguousarray(parts.T)), wording.first_few(said)
+    alike: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
+    for name, of_column in zip(names, found, strict=True):
+        for sentence, rows in of_column.items():
+            alike[sentence][name] = rows
+    notes = [f"In {wording.places(where)}, {sentence}" for sentence, where in alike.items()]
+    return Scale(*np.ascontiguousarray(parts.T)), notes
 
 
 def _fit_column(
-    column: np.ndarray, sampled: np.ndarray | slice, name: str, notes: list[str]
+    column: np.ndarray, sampled: np.ndarray | slice, notes: dict[str, np.ndarray]
 ) -> tuple[float, ...]:
+    """The fields of a `Scale`. `notes` gains the rows that each sentence is about."""
     # `values` is the column with NaN for whatever is not a measurement.
     values = column
     least, most = _ends(values)
     if max(-least, most) >= _HUGE:
         infinite = np.abs(column) >= _HUGE
-        rows = wording.rows(np.flatnonzero(infinite))
-        notes.append(f"{name} is infinite in {rows}, which counts as extreme.")
+        notes["an infinite value counts as extreme."] = np.flatnonzero(infinite)
         values = np.where(infinite, np.nan, column)
         least, most = _ends(values)
     codes = _codes(values, least, most)
@@ -136,11 +141,10 @@ def _fit_column(
             # Otherwise a lone 1 among n zeros would lie √n away.
             spread = max(spread, reach / _LATER_FENCE)
     if low > least or high < most:
-        wild = np.flatnonzero((values < low) | (values > high))
-        notes.append(
-            f"{name} has values far beyond the rest ({wording.rows(wild)}). They keep their "
-            "order but are drawn closer, so that they do not flatten the others."
-        )
+        notes[
+            "values far beyond the rest keep their order but are drawn closer, so that they do "
+            "not flatten the others."
+        ] = np.flatnonzero((values < low) | (values > high))
     fences, stand_ins = [], []
     for side, code, edge, end in ((-1, codes[0], low, least), (1, codes[1], high, most)):
         fence = abs(edge - center) / spread
@@ -150,11 +154,10 @@ def _fit_column(
         if not np.isnan(code):
             # The code must lie past the fence, where `apply` looks for it.
             fence = min(fence, (abs(edge - center) + abs(code - center)) / 2 / spread)
-            notes.append(
-                f"In {name}, {code:.12g} looks like a code for “no reading” "
-                f"({wording.rows(np.flatnonzero(column == code))}). It is placed just outside "
-                "the real values, so it stands out without flattening them."
-            )
+            notes[
+                f"{code:.12g} looks like a code for “no reading”. It is placed just outside the "
+                "real values, so it stands out without flattening them."
+            ] = np.flatnonzero(column == code)
         fences.append(side * fence)
         stand_ins += [code, edge + side * gap]
     return center, spread, *fences, *stand_ins, float(varies)

@@ -55,6 +55,11 @@ class Schema:
     def label(self) -> Field | None:
         return next((field for field in self.fields if field.role is Role.LABEL), None)
 
+    @cached_property
+    def doubts(self) -> list[str]:
+        """The fields' doubts; one that several share is said once."""
+        return wording.gathered({field.name: field.doubt for field in self.fields})
+
     def find(self, name: str) -> str:
         """The column that a user means by `name`, whatever its case."""
         if name in self.positions:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -159,10 +158,10 @@ class Table:
             numbers = np.empty((len(self), len(schema.number_names)), order="F")
             for at, name in enumerate(schema.number_names):
                 numbers[:, at] = self.column(name).parsed
-        settled = {self.column(name).doubt for name in chosen}
-        notes = [note for note in self.notes if note not in settled]
-        notes += [doubt for name in labels if (doubt := fields[schema.positions[name]].doubt)]
-        return Table(schema, self._grid, numbers, notes)._with_giveaways()
+        table = Table(schema, self._grid, numbers)._with_giveaways()
+        before, after = self.schema.doubts, table.schema.doubts
+        notes = [note for note in self.notes if note in after or note not in before]
+        return table.with_notes([*notes, *(note for note in after if note not in before)])
 
     def _with_giveaways(self) -> "Table":
         """Point out the features that give the present label away, and no others."""
@@ -171,9 +170,7 @@ class Table:
             replace(f, doubt=doubts.get(f.name, None if is_giveaway(f.doubt) else f.doubt))
             for f in self.schema.fields
         ]
-        notes = [note for note in self.notes if not is_giveaway(note)]
-        notes += islice(doubts.values(), wording.MOST_NOTES)
-        return Table(Schema(tuple(fields)), self._grid, self.numbers, notes)
+        return Table(Schema(tuple(fields)), self._grid, self.numbers)
 
     def with_notes(self, notes: Iterable[str]) -> "Table":
         """The same table with other notes."""

@@ -1,10 +1,10 @@
 """Pieces of the sentences that notes and errors are made of."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-MOST_NOTES = 12
+_MOST_COLUMNS = 12
 
 
 def quoted(text: str) -> str:
@@ -34,9 +34,25 @@ def rows(positions: np.ndarray | Sequence[int]) -> str:
     return f"{'row' if len(positions) == 1 else 'rows'} {listed(first, len(positions))}"
 
 
-def first_few(notes: Sequence[str]) -> list[str]:
-    """Notes of one kind, one for each column, cut short so that a wide table stays readable."""
-    if len(notes) <= MOST_NOTES:
-        return list(notes)
-    more = counted(len(notes) - MOST_NOTES, "more column")
-    return [*notes[:MOST_NOTES], f"The like goes for {more}."]
+def places(found: Mapping[str, np.ndarray]) -> str:
+    """'“a” (rows 3 and 8) and “b” (120 rows)', for row positions by column."""
+
+    def where(positions: np.ndarray) -> str:
+        short = len(found) == 1 or len(positions) <= 3
+        return rows(positions) if short else counted(len(positions), "row")
+
+    return listed([f"{quoted(name)} ({where(at)})" for name, at in found.items()], most=8)
+
+
+def gathered(doubts: Mapping[str, str | None]) -> list[str]:
+    """Sentences by column, with those that differ only in their opening name made one."""
+    subjects: dict[str, list[str]] = {}
+    for name, doubt in doubts.items():
+        if doubt:
+            subjects.setdefault(doubt.removeprefix(quoted(name)), []).append(name)
+    return [
+        str(doubts[alike[0]])
+        if len(alike) == 1
+        else f"Each of {listed([*map(quoted, alike)], most=_MOST_COLUMNS)}{said}"
+        for said, alike in subjects.items()
+    ]

@@ -69,6 +69,17 @@ def test_a_sparse_matrix(tmp_path):
     assert_array_equal(read_table(tmp_path / "s.mat").numbers, X * (X > 0))
 
 
+def test_bytes_that_crash_scipys_reader_get_a_message(tmp_path):
+    savemat(path := tmp_path / "t.mat", {"X": X})
+    content = bytearray(path.read_bytes())
+    # The type of the matrix's numbers, which SciPy looks up without checking it.
+    assert content[176] == 9
+    content[176:178] = b"\xff\xff"
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="damaged"):
+        read_table(path)
+
+
 def test_nothing_is_unpickled(tmp_path):
     np.savez(tmp_path / "o.npz", X=X.astype(object))
     with pytest.raises(InputError, match="Python objects"):

@@ -72,8 +72,8 @@ def test_empty_infinite_and_dashed_cells_are_named_and_scored(read):
     table = read("a,b\n" + "".join(f"{a},{b}\n" for a, b in zip(cells, NOISE[:, 1], strict=False)))
     preparation = Preparation.fit(table)
     said = " ".join(preparation.notes)
-    assert "“a” is infinite in row 11" in said
-    assert "“a” has no number in rows 4 and 21. Its median" in said
+    assert "In “a” (row 11), an infinite value" in said
+    assert "no number in “a” (rows 4 and 21). The median" in said
     assert set(farthest(preparation.transform(table))[:3]) == {3, 10, 20}
 
 
@@ -114,9 +114,23 @@ def test_rare_and_unseen_categories_are_odd(oddest):
     assert preparation.transform(as_table({"kind": "new", "size": 0}, like=table))[0, 1] > X[17, 1]
 
 
+def test_what_holds_for_several_columns_is_said_once():
+    X = NOISE[:200, :2].copy()
+    X[3], X[10:20], X[30], X[40] = -9999, np.nan, np.inf, 2000
+    table = as_table({"a": X[:, 0], "b": X[:, 1], "a_cor": X[:, 0], "b_cor": X[:, 1], "c": X[:, 0]})
+    said = Preparation.fit(table).notes
+    for words in "a code for", "no number", "infinite", "far beyond":
+        (note,) = [note for note in said if words in note]
+        assert all(f"“{name}” (" in note for name in "abc")
+    (note,) = table.notes
+    assert note.startswith("Each of “a_cor” and “b_cor” looks like a correction")
+    (note,) = table.with_roles({"a_cor": "number"}).notes
+    assert note.startswith("“b_cor” looks like a correction")
+
+
 def test_categories_that_look_alike():
     assert as_table({"c": ["a b", "a\u00a0b ", "ａ b"]}).column("c").categories == ("a b",)
-    assert "“Small” and “SMALL.” count as different" in notes({"c": ["Small", "Big", "SMALL."]})
+    assert "“Small” beside “SMALL.” in “c”" in notes({"c": ["Small", "Big", "SMALL."]})
     assert "different" not in notes({"c": ["x1.5", "x15", "+", "-"]})
 
 
