@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import LinearConstraint, milp
 from scipy.sparse import csr_array
 
-from oddsift.detectors import IsolationForest, SpaceForest, row_keys
+from oddsift.detectors import IsolationForest, SpaceForest
 
 from ..errors import InputError
 
@@ -19,7 +19,6 @@ Forest = IsolationForest | SpaceForest
 
 LEAVES_PER_TARGET = 5
 MOST_TARGETS = 500
-LEAST_PRECISION = 0.4
 # The solver keeps its best cover so far after this many branches; a clock would not be repeatable.
 _MOST_BRANCHES = 200
 # Costs further apart than this are beyond the solver's tolerances.
@@ -52,11 +51,6 @@ class Box:
                 path.append((int(columns[node]), float(cuts[node]), bool(above)))
         return cls.of_cuts(path)
 
-    @property
-    def conditions(self) -> int:
-        """The number of finite ends."""
-        return sum((lower > -np.inf) + (upper < np.inf) for _, lower, upper in self.bounds)
-
     def contains(self, X: np.ndarray) -> np.ndarray:
         """For each row, whether it is inside. Like the forests, it reads values as float32."""
         inside = np.ones(len(X), bool)
@@ -64,21 +58,6 @@ class Box:
             values = X[:, feature].astype(np.float32, copy=False)
             inside &= (values > np.float64(lower)) & (values <= np.float64(upper))
         return inside
-
-    def trimmed(self, X: np.ndarray) -> "Box":
-        """The box without those ends that, given the others, keep out none of these rows."""
-        ends = [
-            (feature, cut, above)
-            for feature, lower, upper in self.bounds
-            for cut, above in ((lower, True), (upper, False))
-            if np.isfinite(cut)
-        ]
-        size = self.contains(X).sum()
-        for end in list(ends):
-            others = [other for other in ends if other != end]
-            if Box.of_cuts(others).contains(X).sum() == size:
-                ends = others
-        return Box.of_cuts(ends)
 
     def log_volume(self, lowest: np.ndarray, highest: np.ndarray) -> float:
         """ln of its share of the box between these extremes. A side of no width counts as 1."""
@@ -141,48 +120,3 @@ def describe(
     boxes = candidates(forest, targets, weights)
     chosen = cheapest_cover(inside_each(boxes, targets), _volumes(boxes, X, targets))
     return [boxes[at] for at in chosen]
-
-
-def rules(
-    forest: Forest,
-    X: np.ndarray,
-    targets: np.ndarray,
-    normals: np.ndarray,
-    weights: np.ndarray | None = None,
-    *,
-    least_precision: float = LEAST_PRECISION,
-    widen: bool = True,
-) -> list[Box]:
-    """Short boxes that hold the rows `targets` and few of the rows `normals`; most targets first.
-
-    A box costs V(1 + normals inside) + 2^(conditions - 1), where the volumes V sum to 1. Boxes
-    under `least_precision` are then dropped, except the best, so a target may end up in none.
-    `widen` is our addition: it drops conditions that keep out only targets, then needless boxes.
-    """
-    if len(targets) == 0:
-        return []
-    boxes = candidates(forest, targets, weights)
-    inside, wrong = inside_each(boxes, targets), inside_each(boxes, normals).sum(axis=0)
-    volumes = _volumes(boxes, X, targets)
-    costs = volumes / volumes.sum() * (1 + wrong) + _complexities(boxes)
-    chosen, right = cheapest_cover(inside, costs), inside.sum(axis=0)
-    chosen = chosen[np.argsort(-right[chosen], kind="stable")]
-    precision = right[chosen] / (right[chosen] + wrong[chosen])
-    kept = chosen[precision >= min(least_precision, precision.max())]
-    found = [boxes[at] for at in kept]
-    return _widened(found, X, targets, normals) if widen else found
-
-
-def _widened(
-    boxes: list[Box], X: np.ndarray, targets: np.ndarray, normals: np.ndarray
-) -> list[Box]:
-    """Trees go on cutting inside a group; this puts its pieces together again."""
-    others = np.concatenate([X[~np.isin(row_keys(X), row_keys(targets))], normals])
-    boxes = list(dict.fromkeys(box.trimmed(others) for box in boxes))
-    inside = inside_each(boxes, targets)
-    chosen = cheapest_cover(inside[inside.any(axis=1)], _complexities(boxes))
-    return [boxes[at] for at in sorted(chosen, key=lambda at: -inside[:, at].sum())]
-
-
-def _complexities(boxes: Sequence[Box]) -> np.ndarray:
-    return 2.0 ** np.minimum([box.conditions - 1 for box in boxes], 9)

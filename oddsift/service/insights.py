@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..labels import Remark
-from ..review.diagnostics import angles, trust
 from ..workbench.conditions import Bound
+from ..workbench.diagnostics import angles, trust
 from ..workbench.groups import find_groups, time_column
 from ..workbench.rules import find_rules
 from ..workbench.similar import similar_rows

@@ -11,12 +11,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..learners.descriptions import LEAST_PRECISION, cheapest_cover
+from ..learners.descriptions import cheapest_cover
 from ..review import Review
 from ..tables import Column, Role, Table
 from .conditions import Blank, Bound, Category, Condition
 
 MOST_CONDITIONS = 3
+LEAST_PRECISION = 0.4
 _EXAMPLES = 1000
 _BACKGROUND = 3000
 _SEEDS = 40
@@ -107,20 +108,31 @@ def _grow(met: np.ndarray, odd: np.ndarray, usual: np.ndarray, seed: int) -> lis
 
 def find_rules(review: Review) -> list[Rule]:
     """Rules for the anomalies among the rows held, the widest first."""
-    table, pool, rng = review.held.table, review.pool(), np.random.default_rng(0)
+    table, pool = review.held.table, review.pool()
     anomalies, normals = pool.closed[pool.signs > 0], pool.closed[pool.signs < 0]
-    if len(anomalies) == 0:
-        return []
     presumed = ~review.flagged()
     # The rows that now rank beside the confirmed ones are probably anomalies too.
     presumed[review.ranking.top(min(3 * len(anomalies), len(table) // 2))] = False
     presumed[pool.closed] = False
+    return rules_for(table, anomalies, normals, np.flatnonzero(presumed))
+
+
+def rules_for(
+    table: Table, anomalies: np.ndarray, normals: np.ndarray, presumed: np.ndarray
+) -> list[Rule]:
+    """Rules that select the rows `anomalies`, few `normals` and few `presumed` to be normal.
+
+    Those under `LEAST_PRECISION` are dropped, except the best. The widest comes first.
+    """
+    if len(anomalies) == 0:
+        return []
+    rng = np.random.default_rng(0)
     parts = [
         rng.choice(rows, min(len(rows), most), replace=False)
         for rows, most in [
             (anomalies, _EXAMPLES),
             (normals, _EXAMPLES),
-            (np.flatnonzero(presumed), _BACKGROUND),
+            (presumed, _BACKGROUND),
         ]
     ]
     sample, kinds = table.take(np.concatenate(parts)), np.repeat([0, 1, 2], list(map(len, parts)))

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from oddsift.detectors import HalfSpaceTrees, IsolationForest
-from oddsift.learners.descriptions import Box, candidates, describe, inside_each, rules
+from oddsift.learners.descriptions import Box, candidates, describe, inside_each
 
 X = np.random.default_rng(0).normal(size=(400, 3)).astype(np.float32)
 
@@ -37,24 +37,12 @@ def test_a_box_holds_exactly_the_rows_of_its_leaf(make):
 @given(st.integers(0, 999), st.integers(1, 3))
 def test_covers_cost_what_brute_force_finds(seed, count):
     forest = IsolationForest(n_estimators=12, random_state=seed).fit(X)
-    targets, normals = X[np.argsort(X[:, seed % 3])[:count]], X[seed % 300 :][:100]
+    targets = X[np.argsort(X[:, seed % 3])[:count]]
     boxes = candidates(forest, targets)
     inside, volumes = inside_each(boxes, targets), np.array([volume(box) for box in boxes])
-    wrong = inside_each(boxes, normals).sum(axis=0)
-    ends = np.array([np.isfinite([b[1:] for b in box.bounds]).sum() for box in boxes])
-    costs = volumes / volumes.sum() * (1 + wrong) + 2.0 ** np.minimum(ends - 1, 9)
-    for chosen, price in [
-        (describe(forest, X, targets), volumes),
-        (rules(forest, X, targets, normals, least_precision=0, widen=False), costs),
-    ]:
-        assert inside_each(chosen, targets).any(axis=1).all()
-        paid = sum(price[boxes.index(box)] for box in chosen)
-        assert paid == pytest.approx(least_cost(inside, price))
-
-
-def test_trimming_drops_only_the_ends_that_select_nothing():
-    box = Box(((0, 1.0, 50.0), (1, -50.0, np.inf), (2, -np.inf, 0.0)))
-    assert box.trimmed(X) == Box(((0, 1.0, np.inf), (2, -np.inf, 0.0)))
+    chosen = describe(forest, X, targets)
+    assert inside_each(chosen, targets).any(axis=1).all()
+    assert sum(map(volume, chosen)) == pytest.approx(least_cost(inside, volumes))
 
 
 def test_weights_decide_which_leaves_are_candidates():
@@ -65,25 +53,8 @@ def test_weights_decide_which_leaves_are_candidates():
     assert set(candidates(forest, X[:1], weights)) == expected
 
 
-def test_a_rule_names_the_column_that_sets_a_group_apart():
-    rows = X.copy()
-    rows[:12, 1] += 12
-    (rule,) = rules(IsolationForest(random_state=0).fit(rows), rows, rows[:12], rows[12:60])
-    assert [feature for feature, *_ in rule.bounds] == [1]
-    assert np.flatnonzero(rule.contains(rows)).tolist() == list(range(12))
-
-
-def test_imprecise_rules_are_dropped_but_for_the_best():
-    forest = IsolationForest(random_state=0).fit(X)
-    targets = X[[X[:, 0].argmin(), X[:, 0].argmax(), X[:, 1].argmax()]]
-    normals = targets.repeat([5, 9, 9], axis=0)
-    assert len(rules(forest, X, targets, normals, least_precision=0)) > 1
-    (kept,) = rules(forest, X, targets, normals)
-    assert kept.contains(targets)[0]
-
-
 def test_no_targets_or_no_variation_is_no_error():
     flat = np.ones((20, 2))
     forest = IsolationForest(random_state=0).fit(flat)
-    assert describe(forest, flat, flat[:0]) == rules(forest, flat, flat[:0], flat) == []
-    assert describe(forest, flat, flat[:3]) == rules(forest, flat, flat[:3], flat[:0]) == [Box(())]
+    assert describe(forest, flat, flat[:0]) == []
+    assert describe(forest, flat, flat[:3]) == [Box(())]

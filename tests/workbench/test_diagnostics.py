@@ -1,14 +1,11 @@
 import json
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from oddsift import InputError, Review
-from oddsift.learners.descriptions import Box
 from oddsift.learners.members import Cells
-from oddsift.review.conditions import in_words
-from oddsift.review.diagnostics import angles, degrees_from_uniform, trust
+from oddsift.workbench.diagnostics import angles, degrees_from_uniform, trust
 
 
 def opened(data, detector="iforest", learner="aad"):
@@ -76,17 +73,3 @@ def test_trust_names_members_and_regions_in_the_tables_columns(payments):
         assert any(column in text for column in payments.columns)
     with pytest.raises(InputError, match="599"):
         trust(review, [600])
-
-
-def test_conditions_use_the_tables_own_units_and_categories():
-    table = pd.DataFrame({"fee": [10.5, 20, 30, 40, None] * 8, "way": [*"aaaaabbc"] * 5})
-    review = opened(table)
-    X, inf = review.held.X.astype(float), np.inf
-
-    def said(*bounds):
-        return in_words(Box(bounds), review.model.preparation, review.held)
-
-    assert said((0, -inf, X[1, 0]), (1, -inf, 0.5)) == ["fee ≤ 20", "fee is not blank"]
-    assert said((0, X[1, 0], inf), (1, 0.5, inf)) == ["fee ≥ 30", "fee is blank"]
-    assert said((0, X[0, 0], X[2, 0]), (2, X[5, 2], inf)) == ["20 ≤ fee ≤ 30", "way is “c”"]
-    assert said((2, -inf, X[5, 2])) == ["way is not “c”"]

@@ -1,23 +1,19 @@
 """Views into what a learner works with, as plain data for the page."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier
 
 from ..errors import InputError
 from ..learners.aad import AAD
 from ..learners.base import Codes, Ground, take
-from ..learners.descriptions import Box
 from ..learners.glad import GLAD, Localiser, Trust
 from ..learners.members import Members, members_of
 from ..memo import Recent
+from ..review import Review
 from ..tables import wording
-from .conditions import in_words
-
-if TYPE_CHECKING:
-    from .loop import Review
+from .rules import rules_for
 
 BINS = 50
 _SAMPLE = 20_000
@@ -30,7 +26,7 @@ def degrees_from_uniform(members: Members, codes: Codes) -> np.ndarray:
     return np.degrees(np.arccos(cosines.clip(-1, 1)))
 
 
-def angles(review: "Review") -> dict[str, Any] | None:
+def angles(review: Review) -> dict[str, Any] | None:
     """Histograms of the angle to uniform weights. Smaller for anomalies means a good prior.
 
     `edges` has the 51 edges in degrees. `answers` has `counts` and `mean` for `anomaly`, `normal`
@@ -67,7 +63,7 @@ def angles(review: "Review") -> dict[str, Any] | None:
     }
 
 
-def _sample(review: "Review", size: int) -> np.ndarray:
+def _sample(review: Review, size: int) -> np.ndarray:
     return np.sort(np.random.default_rng(review.seed).permutation(len(review.rows))[:size])
 
 
@@ -79,7 +75,7 @@ def _sampled_members(ground: Ground, nodes: bool) -> Members:
     return members_of(part, nodes=nodes)
 
 
-def trust(review: "Review", positions: Sequence[int] | np.ndarray) -> dict[str, Any] | None:
+def trust(review: Review, positions: Sequence[int] | np.ndarray) -> dict[str, Any] | None:
     """Which of GLAD's members is trusted where; None for other learners, and during warm-up.
 
     `members` has for each its `name`, the `share` of rows where it is the most trusted, and
@@ -97,8 +93,8 @@ def trust(review: "Review", positions: Sequence[int] | np.ndarray) -> dict[str, 
     assert isinstance(student, Localiser)
     lesson = pool.lesson if isinstance(pool.lesson, Trust) else student.primed()
     here = lesson.relevances(take(codes, asked))
-    sample = take(codes, _sample(review, _SAMPLE // 4))
-    relevances = lesson.relevances(sample)
+    sample = _sample(review, _SAMPLE // 4)
+    table, relevances = review.held.table.take(sample), lesson.relevances(take(codes, sample))
     names = ["The detector"]
     for columns in student.loda.projections_.columns:
         sources = list(dict.fromkeys(preparation.sources[column] for column in columns))
@@ -107,7 +103,9 @@ def trust(review: "Review", positions: Sequence[int] | np.ndarray) -> dict[str, 
     for member, name in enumerate(names):
         leads = relevances.argmax(axis=1) == member
         trusted = leads & (relevances[:, member] > 0.5) & (pool.lesson is not None)
-        rules = [in_words(box, preparation, review.held) for box in _regions(sample[0], trusted)]
+        others = np.flatnonzero(~trusted)
+        found = rules_for(table, np.flatnonzero(trusted), others, others)[:_RULES_PER_MEMBER]
+        rules = [[condition.words() for condition in rule.conditions] for rule in found]
         members.append({"name": name, "share": float(leads.mean()), "rules": rules})
     return {
         "learnt": pool.lesson is not None,
@@ -115,24 +113,3 @@ def trust(review: "Review", positions: Sequence[int] | np.ndarray) -> dict[str, 
         "most_trusted": here.argmax(axis=1).tolist(),
         "relevance": here.max(axis=1).tolist(),
     }
-
-
-def _regions(X: np.ndarray, wanted: np.ndarray) -> list[Box]:
-    """The largest leaves of a small decision tree in which most rows are `wanted`."""
-    if not wanted.any():
-        return []
-    grower = DecisionTreeClassifier(max_depth=3, min_samples_leaf=0.005, random_state=0)
-    tree = grower.fit(X, wanted).tree_
-    share = tree.value[:, 0, -1]
-
-    def leaves(node: int, path: list[tuple[int, float, bool]]) -> Iterator[tuple[int, Box]]:
-        left, right = tree.children_left[node], tree.children_right[node]
-        if share[node] > (0.5 if left < 0 else 0.9):
-            yield tree.n_node_samples[node], Box.of_cuts(path)
-        elif left >= 0:
-            for child in left, right:
-                cut = int(tree.feature[node]), float(tree.threshold[node]), child == right
-                yield from leaves(child, [*path, cut])
-
-    found = sorted(leaves(0, []), key=lambda leaf: -leaf[0])
-    return [box for _, box in found[:_RULES_PER_MEMBER]]
