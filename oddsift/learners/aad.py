@@ -21,7 +21,7 @@ from oddsift.detectors import WindowedEnsemble
 
 from ..errors import InputError
 from .base import Codes, Ground, Learner, Lesson, Student, join, take
-from .members import Bags, Members, members_of
+from .members import Bags, Members, PlacedBags, members_of
 from .stepwise import BULK_UPDATES, Stepwise
 
 QUANTILE_SAMPLE = 20_000
@@ -143,6 +143,8 @@ class Reweighter(Stepwise):
         super().__init__(ground, repr(settings))
         self._ground, self._tau = ground, settings.tau
         self.members = members_of(ground, nodes=settings.forest_members == "nodes")
+        if isinstance(self.members, Bags):
+            self.members = PlacedBags(self.members, ground)
         self.codes = self.members.codes
         self._sample = take(self.codes, ground.sample(QUANTILE_SAMPLE))
 
@@ -155,9 +157,8 @@ class Reweighter(Stepwise):
     def _inherit(self, bequest: np.ndarray) -> tuple[np.ndarray, int]:
         detector = self._ground.detector
         if not isinstance(detector, WindowedEnsemble):
-            # Bags keep their columns from fit to fit; the trees of a refitted forest are all new.
-            kept = isinstance(self.members, Bags)
-            return (bequest, 0) if kept else (self._untaught(), BULK_UPDATES)
+            # The trees of a refitted forest are all new.
+            return self._untaught(), BULK_UPDATES
         updates = UPDATES_AFTER_DRIFT if len(detector.replaced_) else 0
         return self.members.inherit(bequest, detector.replaced_), updates
 

@@ -21,6 +21,9 @@ from .base import Codes, Ground
 # Rows x learnt rows for each bag of a detector that has no members, and the bounds on the latter.
 _BAG_PAIRS, _FEWEST_BAG_ROWS, _MOST_BAG_ROWS = 2 * 10**8, 500, 5000
 
+# Against a bag's entry of 0 to 1. With 0.1, answers find nearly as much.
+_PLACE_ENTRY = 0.3
+
 
 class Members(ABC):
     """Every z has `size` entries, of which the same number may be non-zero in each row."""
@@ -200,6 +203,37 @@ class Bags(Members):
 
     def lengths(self, codes: Codes) -> np.ndarray:
         return np.sqrt(np.einsum("ij,ij->i", codes[0], codes[0]))
+
+
+class PlacedBags(Members):
+    """Bags, and a member for each leaf of a random forest, with one fixed entry for its rows.
+
+    Bags alone can only favour some columns over others, so they cannot tell high from low. Every
+    row reaches as many leaves, so under uniform weights these leave the ranking as it is; answers
+    then raise or lower the places where they fall.
+    """
+
+    def __init__(self, bags: Bags, ground: Ground) -> None:
+        forest = IsolationForest(random_state=ground.seed).fit(ground.X)
+        entries = np.full(forest.leaf_depths_.shape, _PLACE_ENTRY)
+        self._bags = bags
+        self._leaves = Cells(forest.leaves, ground.X, entries, _numbered(forest.leaf_depths_ > 0))
+        self.size, self.codes = bags.size + self._leaves.size, bags.codes + self._leaves.codes
+
+    def read(self, X: np.ndarray, scores: np.ndarray) -> Codes:
+        return self._bags.read(X, scores) + self._leaves.read(X)
+
+    def vectors(self, codes: Codes) -> tuple[np.ndarray, np.ndarray]:
+        bags, scores = self._bags.vectors(codes[:1])
+        leaves, entries = self._leaves.vectors(codes[1:])
+        return np.hstack([bags, leaves + self._bags.size]), np.hstack([scores, entries])
+
+    def weigh(self, codes: Codes, weights: np.ndarray) -> np.ndarray:
+        of_bags, of_leaves = np.split(weights, [self._bags.size])
+        return self._bags.weigh(codes[:1], of_bags) + self._leaves.weigh(codes[1:], of_leaves)
+
+    def lengths(self, codes: Codes) -> np.ndarray:
+        return np.hypot(self._bags.lengths(codes[:1]), self._leaves.lengths(codes[1:]))
 
 
 def members_of(ground: Ground, *, nodes: bool = False) -> Members:

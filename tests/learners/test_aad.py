@@ -109,6 +109,17 @@ def test_answers_carry_over_to_rows_like_them(name, payments):
     assert roc_auc_score(others < 20, review.scores()[others]) > before + 0.2
 
 
+@pytest.mark.parametrize("detector", ["auto", "knn", "kmeans", "bagging"])
+def test_bags_learn_from_a_single_column(detector):
+    spread = np.linspace(0, 0.3, 5)
+    values = np.r_[5 + spread, -6 - spread, np.random.default_rng(0).normal(size=300)]
+    for odd, usual in [(range(5), range(5, 10)), (range(5, 10), range(5))]:
+        review = Review(detector, "aad", "top")
+        review.ingest(values)
+        review.tell({odd[0]: "anomaly", usual[0]: "normal", usual[4]: "normal"})
+        assert review.scores()[odd[1:]].min() > review.scores()[usual[1:4]].max()
+
+
 @each_ensemble
 def test_undo_and_reopening_are_exact(name, payments):
     review, fresh = opened(name, payments), opened(name, payments)
