@@ -94,7 +94,7 @@ def _bin_rows(
 @njit(nogil=True, cache=True)
 def _choose_bins(fine: Indices, n: int, bins: Indices) -> None:
     """Maximise the penalised likelihood of Birgé and Rozenholc (2006) for each histogram."""
-    most = min(_MOST_BINS, n / np.log(max(n, 2)))
+    most = min(_MOST_BINS, max(2.0, n / np.log(max(n, 2))))
     below, known = np.zeros(_FINE + 1, np.int64), np.zeros(min(n, 1024) + 1)
     for count in range(1, len(known)):
         known[count] = count * np.log(count)
@@ -102,7 +102,8 @@ def _choose_bins(fine: Indices, n: int, bins: Indices) -> None:
         for i in range(_FINE):
             below[i + 1] = below[i] + fine[j, i]
         best = -np.inf
-        for size in range(1, int(most) + 1):
+        # One bin, which the rule prefers for a few rows, would score them all alike.
+        for size in range(2, int(most) + 1):
             if _FINE % size == 0:
                 fit, step = n * np.log(size) - size - np.log(size) ** 2.5, _FINE // size
                 for i in range(size):
@@ -116,7 +117,7 @@ class LODA(CellEnsemble):
     """Rows in thin bins of many random projections are odd (Pevný 2016).
 
     Each projection mixes ⌈√d⌉ standardised columns. Oddness is the mean of -ln density. With
-    `n_bins=None` each histogram takes the divisor of 720, up to 240, that Birgé and Rozenholc's
+    `n_bins=None` each histogram takes the divisor of 720, 2 to 240, that Birgé and Rozenholc's
     rule prefers. `partial_fit` keeps the projections and counts the last `window` rows.
 
     We depart from the paper: the number of projections is fixed; an empty bin counts as half a

@@ -65,7 +65,10 @@ class Review:
         if reason := catalog.obstacle(detector, learner, strategy):
             raise InputError(reason)
         self.seed = random_state
-        self.detector: Detector = as_detector(catalog.build("detector", detector))
+        try:
+            self.detector: Detector = as_detector(catalog.build("detector", detector))
+        except ValueError as error:
+            raise InputError(str(error)) from error
         self.learner: Learner = catalog.build("learner", learner)
         self.strategy: Strategy = catalog.build("strategy", strategy)
         self.budget = budget

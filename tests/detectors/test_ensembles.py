@@ -50,6 +50,11 @@ def test_loda_scores_are_those_of_numpys_histograms(bins):
     np.testing.assert_allclose(model.oddness(X), -np.log(densities).mean(axis=0))
 
 
+def test_loda_tells_a_far_row_among_very_few():
+    scores = LODA(random_state=0).fit([[10], [11], [12], [11.5], [900]]).training_scores_
+    assert scores[4] > scores[:4].max()
+
+
 def test_loda_bins_maximise_the_penalised_likelihood():
     X = noise(900)
     model = LODA(n_projections=10, random_state=0).fit(X)
@@ -58,7 +63,7 @@ def test_loda_bins_maximise_the_penalised_likelihood():
         counts = np.histogram(values, size)[0].clip(1e-300)
         return counts @ np.log(counts * size / 900) - size - np.log(size) ** 2.5
 
-    sizes = [size for size in range(1, 133) if 720 % size == 0]
+    sizes = [size for size in range(2, 133) if 720 % size == 0]
     best = [max(sizes, key=lambda size: fit(values, size)) for values in projected(model, X)]
     assert model.n_bins_.tolist() == best
 

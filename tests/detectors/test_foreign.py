@@ -5,7 +5,7 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from oddsift import Label, Review
+from oddsift import InputError, Label, Review
 from oddsift.detectors import DETECTORS, ForeignDetector, LocalOutlierFactor
 
 X = np.random.default_rng(0).normal(size=(300, 3))
@@ -72,5 +72,5 @@ def test_the_seed_reaches_every_part_that_has_none():
     ],
 )
 def test_what_cannot_score_is_refused_at_once(unfit, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(InputError, match=cause):
         Review(unfit)

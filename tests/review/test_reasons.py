@@ -25,6 +25,7 @@ def opened(table, *choices):
         ("hour", -3.0, "hour is low: -3 (usually "),
         ("channel", "phone", "channel is rare: phone (in 0.17% of rows)"),
         ("distance", np.nan, "distance has no number"),
+        ("distance", -9999, "distance is -9999, a code (no reading in "),
     ],
 )
 def test_a_planted_value_is_named_first_in_its_own_units(payments, column, value, start):
@@ -44,6 +45,15 @@ def test_an_odd_combination_of_ordinary_values_is_told_as_one(detector):
     ((finding,),) = review.explainer.explain(review.held.table.take([0]))
     assert {finding.column, *finding.partners} == {"speed", "power"}
     assert " when " in finding.typical
+
+
+def test_a_common_code_for_no_reading_is_no_part_of_what_is_usual():
+    level = np.r_[90, [-9999] * 30, np.linspace(10, 20, 69)]
+    assert reason(opened({"level": level}), 0).startswith("level is high: 90 (usually 1")
+
+
+def test_in_a_tiny_table_the_odd_value_is_no_part_of_what_is_usual():
+    assert reason(opened({"a": [10, 11, 12, 11.5, 900]}), 4) == "a is high: 900 (usually 11 to 12)"
 
 
 def test_planted_causes_are_found_in_real_rows():

@@ -32,23 +32,29 @@ class Numbers:
             self._orders[at] = np.argsort(self._sample[:, at])
         return self._orders[at][int(share * (self.sorted.sizes[at] - 1))]
 
-    def surprise(self, values: np.ndarray) -> np.ndarray:
+    def surprise(self, values: np.ndarray, written: np.ndarray) -> np.ndarray:
+        """`values` are the numbers `written`, with NaN for a code that means "no reading"."""
         sizes = self.sorted.sizes
         as_far = sizes - np.maximum(self.sorted.below(values), self.sorted.above(values))
         found = surprise((2 * as_far + 1) / (sizes + 1), np.abs(values - self.middle) / self.spread)
         # Past either end of what the column holds, a value may well be impossible.
         found += _UNHEARD_OF * (as_far <= 1 + sizes // 1000)
-        return np.where(np.isnan(values), -np.log(self._blank), found)
+        absent = _UNHEARD_OF * ~np.isnan(written) - np.log(self._blank)
+        return np.where(np.isnan(values), absent, found)
 
-    def finding(self, at: int, value: float) -> Finding:
+    def finding(self, at: int, value: float, written: float) -> Finding:
         name = self.names[at]
         if at not in self._histograms:
             self._histograms[at] = Histogram(self.sorted.line(at))
         histogram = self._histograms[at]
         if np.isnan(value):
-            typical = f"blank in {share(self._blank[at])} of rows"
-            sentence = f"{name} has no number ({typical})"
-            return Finding(name, "no number", typical, sentence, histogram.shape, 0)
+            if np.isnan(written):
+                shown, verb, state = "no number", "has no number", "blank"
+            else:
+                shown, state = f"{written:.12g}", "no reading"
+                verb = f"is {shown}, a code"
+            typical = f"{state} in {share(self._blank[at])} of rows"
+            return Finding(name, shown, typical, f"{name} {verb} ({typical})", histogram.shape, 0)
         low, high = float(self._low[at]), float(self._high[at])
         shown, *ends = figures(value, low, high)
         side = "high: " if value > high else "low: " if value < low else ""

@@ -30,7 +30,7 @@ class Norms:
         names = preparation.number_names
         size = min(len(table), _SAMPLE_ROWS, _SAMPLE_CELLS // max(len(names), 1))
         self.sample = np.sort(np.random.default_rng(0).choice(len(table), size, replace=False))
-        values = preparation.numbers_of(table)[self.sample]
+        values = self.measured(preparation.numbers_of(table)[self.sample])
         with np.errstate(all="ignore"):
             self.numbers = Numbers(names, values)
             self.relations = Relations(self.numbers, values)
@@ -42,15 +42,20 @@ class Norms:
         places = {name: at for at, name in enumerate([*names, *kinds])}
         self.feature_columns = np.array([places[name] for name in preparation.sources])
 
+    def measured(self, numbers: np.ndarray) -> np.ndarray:
+        """These (n, k) numbers, with NaN for codes such as -9999."""
+        return np.where(self.preparation.scale.missing(numbers, slice(None)), np.nan, numbers)
+
 
 class _Case:
     """The evidence on a block of rows, as (rows, columns) arrays."""
 
     def __init__(self, norms: Norms, rows: Table) -> None:
         self._norms, self._rows = norms, rows
-        self._values = norms.preparation.numbers_of(rows)
+        self._written = norms.preparation.numbers_of(rows)
+        self._values = norms.measured(self._written)
         kinds = [each.surprise(rows.column(each.name)) for each in norms.categories]
-        alone = np.column_stack([norms.numbers.surprise(self._values), *kinds])
+        alone = np.column_stack([norms.numbers.surprise(self._values, self._written), *kinds])
         self.surprise = alone.copy()
         self.typical_rows = np.tile(norms.typical_rows, (len(rows), 1))
         at_odds, self._expected = norms.relations.judge(self._values)
@@ -81,7 +86,8 @@ class _Case:
         if pairs := self._broken.get((row, column), [])[:SHOWN]:
             expected = float(self._expected[row, pairs[0]])
             return self._norms.relations.finding(self._values[row], pairs, expected)
-        return self._norms.numbers.finding(column, float(self._values[row, column]))
+        value, written = (float(each[row, column]) for each in (self._values, self._written))
+        return self._norms.numbers.finding(column, value, written)
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,8 +31,10 @@ class Sorted:
         return self.lines[at, : self.sizes[at]]
 
     def quantile(self, share: float) -> np.ndarray:
-        """One of each column's own values; 0 where it has none."""
-        places = np.round(share * (self.sizes - 1)).astype(int).clip(0)
+        """One of each column's own values, and of three or more never an extreme; 0 if none."""
+        spared = self.sizes > 2
+        places = np.round(share * (self.sizes - 1)).astype(int)
+        places = places.clip(spared, self.sizes - 1 - spared).clip(0)
         return np.where(self.sizes > 0, self.lines[np.arange(len(places)), places], 0)
 
     def below(self, values: np.ndarray) -> np.ndarray:
