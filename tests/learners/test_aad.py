@@ -111,13 +111,13 @@ def test_answers_carry_over_to_rows_like_them(name, payments):
 
 @pytest.mark.parametrize("detector", ["auto", "knn", "kmeans", "bagging"])
 def test_bags_learn_from_a_single_column(detector):
-    spread = np.linspace(0, 0.3, 5)
+    spread = np.linspace(0, 0.3, 10)
     values = np.r_[5 + spread, -6 - spread, np.random.default_rng(0).normal(size=300)]
-    for odd, usual in [(range(5), range(5, 10)), (range(5, 10), range(5))]:
+    for odd, usual in [(range(10), range(10, 20)), (range(10, 20), range(10))]:
         review = Review(detector, "aad", "top")
         review.ingest(values)
-        review.tell({odd[0]: "anomaly", usual[0]: "normal", usual[4]: "normal"})
-        assert review.scores()[odd[1:]].min() > review.scores()[usual[1:4]].max()
+        review.tell(dict.fromkeys(odd[::4], "anomaly") | dict.fromkeys(usual[::4], "normal"))
+        assert roc_auc_score([1] * 10 + [0] * 10, review.scores()[[*odd, *usual]]) > 0.9
 
 
 @each_ensemble

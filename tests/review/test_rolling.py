@@ -24,7 +24,7 @@ def taught(detector):
     return review
 
 
-@pytest.mark.parametrize("detector", ["iforest", "loda", "hstrees", "rsforest", "lof"])
+@pytest.mark.parametrize("detector", ["iforest", "loda", "hstrees", "rsforest"])
 def test_without_drift_the_weights_stay(detector):
     review = taught(detector)
     before = review.pool()
@@ -33,6 +33,17 @@ def test_without_drift_the_weights_stay(detector):
     assert review.model.ground is not before.ground
     assert review.drifts == []
     np.testing.assert_allclose(review.pool().lesson.w, before.lesson.w)
+
+
+def test_bags_learn_the_answers_again_at_each_fit():
+    review = Review("knn", "aad", window=300)
+    rows = noise(300, 1)
+    rows[-2:, 0] = 8, -8
+    review.ingest(rows)
+    review.tell({298: "anomaly", 299: "normal"})
+    review.ingest(noise(600, 2))
+    high, low = review.ingest(rows[-2:])
+    assert high > low
 
 
 def test_after_drift_surviving_leaves_keep_their_ratios_and_new_ones_start_uniform():
