@@ -78,12 +78,15 @@ def reading_options(reading: dict[str, Any]) -> dict[str, Any]:
     return chosen
 
 
-def read(file: Path, reading: dict[str, Any], *, columns: bool = True) -> "Table":
+def read(
+    file: Path, reading: dict[str, Any], *, columns: bool = True, fewest_rows: int = 2
+) -> "Table":
     """`file` as a table. Without `columns`, only the options on how it is spelt apply."""
     from ..tables import read_table
 
     chosen = reading_options(reading)
-    return read_table(file, **(chosen if columns else {key: chosen[key] for key in SPELLING}))
+    chosen = chosen if columns else {key: chosen[key] for key in SPELLING}
+    return read_table(file, fewest_rows=fewest_rows, **chosen)
 
 
 def output(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -95,6 +98,8 @@ def output(command: Callable[..., Any]) -> Callable[..., Any]:
 def check_output(output: Path | None, *inputs: Path | None) -> None:
     if output and output.exists() and any(file and output.samefile(file) for file in inputs):
         raise InputError(f"{output} is an input file. Write the result to another.")
+    if output and not output.parent.is_dir():
+        raise InputError(f"Cannot write {output}, as there is no folder {output.parent}.")
 
 
 def given(*names: str) -> list[str]:

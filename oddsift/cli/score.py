@@ -8,6 +8,7 @@ import click
 
 from .. import catalog
 from ..errors import InputError
+from ..files import replacing
 from . import options
 
 
@@ -48,15 +49,19 @@ def score(
     The result is CSV, unless the name after -o ends in .xlsx or .parquet.
     """
     values = catalog.checked("detector", detector, options.pairs(settings))
-    for target in (output, save, report):
+    targets = [target for target in (output, save, report) if target]
+    for target in targets:
         options.check_output(target, file, fit_on, model, answers)
+    if len({target.resolve() for target in targets}) < len(targets):
+        raise InputError("-o, --save and --report each need a file of their own.")
     if model and (fixed := options.given("detector", "settings", "seed", "fit_on")):
         raise InputError(f"A saved review brings its own settings, so leave out {fixed[0]}.")
-    table = options.read(file, reading)
+    table = options.read(file, reading, fewest_rows=1 if model or fit_on else 2)
 
     from ..compiling import announce_compiling
     from ..review import Review
     from ..review.results import Results
+    from ..tables import wording
 
     announce_compiling(options.note)
 
@@ -82,10 +87,12 @@ def score(
     if report:
         from ..workbench.report import report_of
 
-        report.write_text(report_of(review, file.name), encoding="utf-8")
+        with replacing(report) as out:
+            out.write(report_of(review, file.name).encode())
     Results(review, labels=bool(answers)).save(output or sys.stdout.buffer)
     cut_off = "false-alarm rate" if fit_on else "review budget"
     options.note(
-        f"Ranked {len(table):,} rows with {model.name if model else detector}, seed {review.seed}. "
+        f"Ranked {wording.counted(len(table), 'row')} with {model.name if model else detector}, "
+        f"seed {review.seed}. "
         f"A {cut_off} of {100 * review.budget:g}% flags {review.flagged().sum():,}."
     )

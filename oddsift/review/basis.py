@@ -61,7 +61,11 @@ def check_columns(table: Table, preparation: Preparation) -> None:
 
 def unused_note(table: Table, basis: Table) -> str | None:
     new = [name for name in table.schema.feature_names if name not in basis.schema.positions]
-    return f"Not known to the model, so not used: {wording.names(new)}." if new else None
+    lost = [f.name for f in basis.schema.fields if f.role is Role.IGNORE]
+    lost = [name for name in lost if name not in table.schema.positions]
+    said = {"Not known to the model": new, "Only in the table that the model learnt from": lost}
+    notes = [f"{why}, so not used: {wording.names(names)}." for why, names in said.items() if names]
+    return " ".join(notes) or None
 
 
 class Twins:

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from oddsift.detectors import Detector, as_detector, report_progress
+from oddsift.detectors import Detector, report_progress
 
 from .. import catalog
 from ..errors import InputError
@@ -22,7 +22,7 @@ from ..tables import Preparation, Table, as_table
 from .archive import Saved
 from .asking import Caches, Query, pool_of, synthesise, waiting
 from .basis import Basis, check_columns, clean_basis, unused_note
-from .model import Model, seeded
+from .model import Model, fitted, seeded, usable
 from .outside import Outside
 from .ranking import Ranking
 from .reasons import Explainer, Norms
@@ -62,15 +62,17 @@ class Review:
             raise InputError(f"The window must hold at least 2 rows, not {window!r}.")
         if random_state is None:
             random_state = int(np.random.default_rng().integers(2**31))
+        if not (isinstance(random_state, int | np.integer) and random_state >= 0):
+            raise InputError(f"The seed is a whole number from 0, or None, not {random_state!r}.")
         if reason := catalog.obstacle(detector, learner, strategy):
             raise InputError(reason)
-        self.seed = random_state
-        try:
-            self.detector: Detector = as_detector(catalog.build("detector", detector))
-        except ValueError as error:
-            raise InputError(str(error)) from error
+        self.seed = int(random_state)
+        self.detector: Detector = usable(catalog.build("detector", detector))
         self.learner: Learner = catalog.build("learner", learner)
         self.strategy: Strategy = catalog.build("strategy", strategy)
+        for part, kind in (self.learner, Learner), (self.strategy, Strategy):
+            if not isinstance(part, kind):
+                raise InputError(f"{part!r} is neither a name nor an instance of {kind.__name__}.")
         self.budget = budget
         self.history = History()
         self.model: Model | None = None
@@ -90,7 +92,7 @@ class Review:
 
     @budget.setter
     def budget(self, share: float) -> None:
-        if not 0 < share <= 0.5:
+        if not (isinstance(share, float | np.floating) and 0 < share <= 0.5):
             raise InputError(f"The budget is a share above 0 and at most 0.5, not {share!r}.")
         self._budget = share
 
@@ -326,7 +328,7 @@ class Review:
         else:
             preparation = self._prepare(table)
             X = preparation.transform(table)
-            ground = Ground(X, lambda: detector.fit(X), self.seed, memo, earlier)
+            ground = Ground(X, lambda: fitted(detector, X), self.seed, memo, earlier)
         report_progress(0, "Scoring the rows")
         assert len(ground.scores) == len(table)
         return Model(preparation, ground, self.learner, first, self.look_up)

@@ -1,18 +1,38 @@
 """One fit of a detector, and what a learner makes of it."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from oddsift.detectors import Detector
+from oddsift.detectors import Detector, as_detector
 
+from ..errors import InputError
 from ..history import History
 from ..learners.base import Codes, Ground, Learner, Lesson, Student, join, take
 from ..memo import Recent, once
 from ..tables import Preparation, Table
 from .basis import Twins
 from .window import Chunk
+
+
+def usable(estimator: Any) -> Detector:
+    """`estimator` as a detector. The detectors know nothing of InputError."""
+    try:
+        return as_detector(estimator)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+
+
+def fitted(detector: Detector, X: np.ndarray) -> Detector:
+    """The features are always valid, so what an estimator refuses is its settings for them."""
+    try:
+        return detector.fit(X)
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"The detector cannot be fitted. {error}") from error
 
 
 def awaits_seed(detector: Detector) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from . import wording
 from .column import Field, unread_rows
 from .grids import flattened, grid_from_arrow, grid_of, unique_names
 from .inference import Sheet, infer_table
-from .limits import check_shape
+from .limits import check_cells, check_shape
 from .role import Role
 from .schema import Schema
 from .table import Table
@@ -61,6 +62,13 @@ def as_table(data: Any, like: Table | None = None) -> Table:
         if like is not None and 0 < len(data) <= _FEW_ROWS / 8:
             return as_table(data.to_pylist(), like)
         grid = grid_from_arrow(data)
+    elif isinstance(data, str | PathLike):
+        raise InputError(
+            f"Expected rows, not a name. Open the file with read_table({str(data)!r})."
+        )
+    elif hasattr(data, "toarray"):
+        check_cells(*(*data.shape, 1)[:2])
+        return _from_array(data.toarray(), like)
     else:
         try:
             array = np.asarray(data)

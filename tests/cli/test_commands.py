@@ -29,7 +29,8 @@ def test_score_writes_the_rows_in_order_with_the_scores_of_a_review(run, payment
         (["--detector", "magic"], "no detector 'magic'"),
         (["--label", "lable"], "Did you mean “label”"),
         (["--detector", "lof", "--set", "n_neighbors=0"], "at least 1"),
-        (["-o", "/no/such/folder/out.csv"], "No such file"),
+        (["-o", "/no/such/folder/out.csv"], "no folder /no/such/folder"),
+        (["-o", "same", "--save", "same"], "file of their own"),
     ],
 )
 def test_bad_input_exits_with_its_cause(run, payments_csv, arguments, cause):
@@ -43,6 +44,20 @@ def test_score_never_overwrites_its_input(run, payments_csv):
     before = payments_csv.read_bytes()
     assert run("score", payments_csv, "-o", payments_csv).exit_code != 0
     assert payments_csv.read_bytes() == before
+
+
+def test_one_row_can_be_judged_by_other_rows(run, payments, payments_csv, tmp_path):
+    payments[:1].assign(amount=1e6).to_csv(one := tmp_path / "one.csv", index=False)
+    run("score", payments_csv, "--save", saved := tmp_path / "saved.oddsift")
+    for basis in ("--fit-on", payments_csv), ("--model", saved):
+        result = run("score", one, *basis, "--report", tmp_path / "report.html")
+        assert pd.read_csv(io.StringIO(result.stdout))["oddsift_flagged"].tolist() == [True]
+    assert "only one row" in run("score", one).stderr
+
+
+def test_fit_on_names_a_column_that_only_the_clean_table_has(run, payments, payments_csv, tmp_path):
+    payments.drop(columns="hour").to_csv(less := tmp_path / "less.csv", index=False)
+    assert "not used: “hour”" in run("score", less, "--fit-on", payments_csv).stderr
 
 
 def test_list_names_the_catalog(run):

@@ -74,3 +74,10 @@ def test_the_seed_reaches_every_part_that_has_none():
 def test_what_cannot_score_is_refused_at_once(unfit, cause):
     with pytest.raises(InputError, match=cause):
         Review(unfit)
+
+
+def test_settings_that_an_estimator_refuses_are_bad_input_and_lose_nothing():
+    review = Review(svm.OneClassSVM(nu=7))
+    with pytest.raises(InputError, match="'nu' parameter"):
+        review.ingest(X)
+    assert not review.rows

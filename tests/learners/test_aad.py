@@ -109,7 +109,7 @@ def test_answers_carry_over_to_rows_like_them(name, payments):
     assert roc_auc_score(others < 20, review.scores()[others]) > before + 0.2
 
 
-@pytest.mark.parametrize("detector", ["auto", "knn", "kmeans", "bagging"])
+@pytest.mark.parametrize("detector", ["knn", "kmeans", "lof", "bagging"])
 def test_bags_learn_from_a_single_column(detector):
     spread = np.linspace(0, 0.3, 10)
     values = np.r_[5 + spread, -6 - spread, np.random.default_rng(0).normal(size=300)]

@@ -123,3 +123,17 @@ def test_tied_rows_are_treated_alike(values, budget):
     assert scores[flagged].min(initial=np.inf) > scores[~flagged].max()
     np.testing.assert_array_equal(ranking.ranks, rankdata(-scores, "min"))
     np.testing.assert_array_equal(ranking.ranks_of(np.arange(len(scores))), ranking.ranks)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cause"),
+    [
+        ({"learner": 3}, "Learner"),
+        ({"strategy": 3}, "Strategy"),
+        ({"random_state": -1}, "seed"),
+        ({"budget": "1%"}, "budget"),
+    ],
+)
+def test_an_unusable_argument_is_named_at_once(wrong, cause):
+    with pytest.raises(InputError, match=cause):
+        Review(**wrong)

@@ -25,7 +25,7 @@ def opened(table, *choices):
         ("hour", -3.0, "hour is low: -3 (usually "),
         ("channel", "phone", "channel is rare: phone (in 0.17% of rows)"),
         ("distance", np.nan, "distance has no number"),
-        ("distance", -9999, "distance is -9999, a code (no reading in "),
+        ("distance", -9999, "distance is -9999, a code for no reading (missing in 0.17% of rows)"),
     ],
 )
 def test_a_planted_value_is_named_first_in_its_own_units(payments, column, value, start):

@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.io import loadmat, savemat
 
 from oddsift import InputError, read_table
-from oddsift.tables import Preparation, Role
+from oddsift.tables import Preparation, Role, as_table
 
 X = np.random.default_rng(0).normal(size=(20, 3))
 Y = (np.arange(20) % 7 == 0).astype(int)
@@ -67,6 +67,12 @@ def test_arrays_that_are_no_table(read_arrays, arrays, cause):
 def test_a_sparse_matrix(tmp_path):
     savemat(tmp_path / "s.mat", {"X": sparse.csc_array(X * (X > 0))})
     assert_array_equal(read_table(tmp_path / "s.mat").numbers, X * (X > 0))
+
+
+def test_a_program_may_pass_a_sparse_matrix_but_not_a_name():
+    assert_array_equal(as_table(sparse.csr_array(X)).numbers, X)
+    with pytest.raises(InputError, match=r"read_table\('t.csv'\)"):
+        as_table("t.csv")
 
 
 def test_bytes_that_crash_scipys_reader_get_a_message(tmp_path):

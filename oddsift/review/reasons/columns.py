@@ -51,9 +51,10 @@ class Numbers:
             if np.isnan(written):
                 shown, verb, state = "no number", "has no number", "blank"
             else:
-                shown, state = f"{written:.12g}", "no reading"
-                verb = f"is {shown}, a code"
-            typical = f"{state} in {share(self._blank[at])} of rows"
+                shown, state = f"{written:.12g}", "missing"
+                verb = f"is {shown}, a code for no reading"
+            seen = 1 - self.sorted.sizes[at] / len(self._sample)
+            typical = f"{state} in {share(seen)} of rows" if seen else "hardly ever so"
             return Finding(name, shown, typical, f"{name} {verb} ({typical})", histogram.shape, 0)
         low, high = float(self._low[at]), float(self._high[at])
         shown, *ends = figures(value, low, high)
