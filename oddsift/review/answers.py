@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import BinaryIO
 
@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from ..errors import InputError
 from ..labels import Label, Remark
-from ..tables import Column, Role, Table, as_table, read_table, wording, write_table
+from ..tables import Column, Role, Table, as_table, naming, read_table, wording, write_table
+from ..tables.schema import Schema
 from ..tables.truth import is_stated
 from .results import remark_columns
 
@@ -65,10 +66,10 @@ def read_answers(path: str | PathLike[str], table: Table, *, name: str | None = 
 
     Without one they go by `oddsift_row`, or by position if the file is an export of `table`.
     """
-    given = read_table(path, name=name, fewest_rows=1)
+    given = _named_as(read_table(path, name=name, fewest_rows=1), table)
     if LABEL_COLUMN in given.names:
         words = _texts(given.column(LABEL_COLUMN))
-        labels = {at: Label.parse(word.lower()) for at, word in enumerate(words) if word}
+        labels = {at: _answer(word, at) for at, word in enumerate(words) if word}
     elif named := [name for name in given.names if _names_answers(name, given, table)]:
         given = given.with_roles({named[0]: Role.LABEL})
         if doubt := given.column(named[0]).doubt:
@@ -85,6 +86,26 @@ def read_answers(path: str | PathLike[str], table: Table, *, name: str | None = 
     missing = rows.count(None)
     remark = f"Left out, as they match no row here: {missing:,}." if missing else ""
     return Answers(_some(matched), remark)
+
+
+def _named_as(given: Table, table: Table) -> Table:
+    """`given` with names such as "Order Id" spelt as in `table`, or as an export spells them."""
+    known = {tuple(naming.words(name)): name for name in (*table.names, LABEL_COLUMN, ROW_COLUMN)}
+    names = [
+        name if name in table.schema.positions else known.get(tuple(naming.words(name)), name)
+        for name in given.names
+    ]
+    if tuple(names) == given.names or len(set(names)) < len(names):
+        return given
+    fields = (replace(f, name=name) for f, name in zip(given.schema.fields, names, strict=True))
+    return Table(Schema(tuple(fields)), given.to_arrow().rename_columns(names), given.numbers)
+
+
+def _answer(word: str, at: int) -> Label:
+    try:
+        return Label.parse(word.lower())
+    except InputError as error:
+        raise InputError(f"Cannot use row {at + 1:,} of the answers. {error}") from None
 
 
 def _names_answers(name: str, *tables: Table) -> bool:
@@ -114,9 +135,12 @@ def key_column(table: Table, among: tuple[str, ...]) -> Column | None:
 def _matching_rows(given: Table, places: list[int], length: int, table: Table) -> list[int | None]:
     if key := key_column(table, given.names):
         rows = {value: row for row, value in enumerate(key.categories)}
-        # An export guards text that looks like a formula with an apostrophe.
-        values = _texts(given.column(key.name))
-        return [rows.get(value, rows.get(value.removeprefix("'"))) for value in values]
+        # An export guards text that looks like a formula with an apostrophe, and a program that
+        # took the IDs for numbers may have added a point.
+        return [
+            rows.get(value, rows.get(value.removeprefix("'").removesuffix(".0")))
+            for value in _texts(given.column(key.name))
+        ]
     if ROW_COLUMN in given.names:
         numbers = np.nan_to_num(given.column(ROW_COLUMN).numbers).clip(0, len(table) + 1)
         places = (numbers.astype(int) - 1).tolist()

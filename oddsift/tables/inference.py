@@ -100,7 +100,8 @@ def _number_field(column: Column, in_calendar: bool, complete: bool) -> Field:
     values = column.parsed
     if np.isnan(values[:1]).all() and not np.isfinite(values).any():
         return _doubted(field, Role.IGNORE, "has no values") if complete else field
-    if in_calendar or (naming.names_time(name) and _is_clock(name, values[np.isfinite(values)])):
+    timed = naming.names_time(name) or name.casefold() == "day"
+    if in_calendar or (timed and _is_clock(name, values[np.isfinite(values)])):
         return replace(field, role=Role.TIME)
     if (np.floor(values[:100]) < values[:100]).any() or (np.floor(values) < values).any():
         return field
@@ -140,11 +141,11 @@ def _is_clock(name: str, values: np.ndarray) -> bool:
     words = naming.words(name)
     if any(3e8 * unit < least and most < 4.2e9 * unit for unit in (1, 1e3, 1e6, 1e9)):
         return True
-    if not {"timestamp", "date", "datetime", "datum"}.isdisjoint(words):
+    if not {"timestamp", "date", "datetime", "datum", "day"}.isdisjoint(words):
         # A spreadsheet's day numbers, or 20240131.
         if (least > 20_000 and most < 80_000) or (least > 19e6 and most < 21e6):
             return True
-        if len(words) == 1:
+        if len(words) == 1 and words != ["day"]:
             return True
     rising = len(values) >= 5 and most > least and np.mean(np.diff(values) >= 0) > 0.99
     return bool(rising and words[0] in ("time", "timestamp", "ts", "epoch"))

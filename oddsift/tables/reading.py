@@ -61,9 +61,11 @@ def read_table(
         found = _read(Path(path), name, options)
         report_progress(0, "Reading the columns")
         table = infer_table(found, options) if isinstance(found, Sheet) else found
+        if fewest_rows and not len(table):
+            raise InputError("The file has no rows of data.")
         if len(table) < fewest_rows:
             raise InputError(
-                f"The file has {'only one row' if len(table) else 'no rows'} of data. "
+                "The file has only one row of data. "
                 "A row can only be odd beside others, so at least two are needed."
             )
 

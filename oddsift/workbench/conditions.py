@@ -9,6 +9,9 @@ import pyarrow.compute as pc
 from ..tables import Column, Table
 from ..tables.cells import as_text
 
+# Words that `pandas.read_csv` takes for blanks.
+_PANDAS_BLANKS = {"NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "None", "NULL", "null", "NaN", "nan"}
+
 
 def _sql_name(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
@@ -78,10 +81,16 @@ class Category(Condition):
     value: str
     spellings: tuple[str, ...] = ()
     """The ways in which the table writes the value, such as with a space after it."""
+    or_blank: bool = False
+    """Whether it is like "None", and so what every blank stands for once pandas has read it."""
 
     def spelt_as_in(self, table: Table) -> "Category":
-        cells = as_text(table.column(self.column).cells).filter(self.holds(table))
-        return Category(self.column, self.value, tuple(pc.unique(cells).to_pylist()))
+        column = table.column(self.column)
+        spellings = pc.unique(as_text(column.cells).filter(self.holds(table))).to_pylist()
+        alone = _PANDAS_BLANKS.intersection(column.categories) == {self.value}
+        return Category(
+            self.column, self.value, tuple(spellings), alone and bool(column.codes.min() >= 0)
+        )
 
     def holds(self, table: Table) -> np.ndarray:
         return has_value(table.column(self.column), self.value)
@@ -100,7 +109,8 @@ class Category(Condition):
             values.append(float(self.value) if "." in self.value else int(self.value))
         elif self.value.lower() in ("true", "false"):
             values.append(self.value.lower() == "true")
-        return f"df[{self.column!r}].isin({values!r})"
+        test = f"df[{self.column!r}].isin({values!r})"
+        return f"({test} | df[{self.column!r}].isna())" if self.or_blank else test
 
 
 def has_value(column: Column, value: str) -> np.ndarray:

@@ -18,6 +18,7 @@ from .rules import rules_for
 BINS = 50
 _SAMPLE = 20_000
 _RULES_PER_MEMBER = 3
+_LEAST_REGION = 0.005
 
 
 def degrees_from_uniform(members: Members, codes: Codes) -> np.ndarray:
@@ -93,7 +94,7 @@ def trust(review: Review, positions: Sequence[int] | np.ndarray) -> dict[str, An
     assert isinstance(student, Localiser)
     lesson = pool.lesson if isinstance(pool.lesson, Trust) else student.primed()
     here = lesson.relevances(take(codes, asked))
-    sample = _sample(review, _SAMPLE // 4)
+    sample = _sample(review, _SAMPLE // 10)
     table, relevances = review.held.table.take(sample), lesson.relevances(take(codes, sample))
     names = ["The detector"]
     for columns in student.loda.projections_.columns:
@@ -103,6 +104,7 @@ def trust(review: Review, positions: Sequence[int] | np.ndarray) -> dict[str, An
     for member, name in enumerate(names):
         leads = relevances.argmax(axis=1) == member
         trusted = leads & (relevances[:, member] > 0.5) & (pool.lesson is not None)
+        trusted &= trusted.mean() >= _LEAST_REGION
         others = np.flatnonzero(~trusted)
         found = rules_for(table, np.flatnonzero(trusted), others, others)[:_RULES_PER_MEMBER]
         rules = [[condition.words() for condition in rule.conditions] for rule in found]

@@ -48,3 +48,12 @@ def test_a_large_known_label_is_sampled_with_all_its_anomalies():
     labels = known_answers(as_table(table)).labels
     assert len(labels) == MAX_ANSWERS
     assert [row for row in labels if labels[row] is Label.ANOMALY] == list(np.flatnonzero(truth))
+
+
+def test_names_and_ids_may_be_spelt_as_other_programs_do(tmp_path):
+    table, path = as_table({"order_id": [70, 14, 35], "x": [1.5, 2, 9]}), tmp_path / "answers.csv"
+    path.write_text("Order Id,ODDSIFT_LABEL\n35.0,anomaly\n70.0,normal\n")
+    assert read_answers(path, table).labels == {2: Label.ANOMALY, 0: Label.NORMAL}
+    path.write_text("order_id,oddsift_label\n35,anomaly\n70,fine\n")
+    with pytest.raises(InputError, match="row 2 of the answers"):
+        read_answers(path, table)

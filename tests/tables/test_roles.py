@@ -122,3 +122,9 @@ def test_changing_roles_keeps_the_rows_and_cells(table_of):
     assert_array_equal(changed.numbers.ravel(), SHUFFLED % 5)
     assert changed.cells(slice(None)) == table.cells(slice(None))
     assert table.schema.number_names == ("noise",)
+
+
+def test_a_day_is_a_time_only_if_it_holds_a_spreadsheets_dates(read):
+    for first, role in (45356, Role.TIME), (3, Role.NUMBER):
+        table = read("x,day\n" + "".join(f"{at / 7},{first + at * 2}\n" for at in range(9)))
+        assert table.column("day").role is role

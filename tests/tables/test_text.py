@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from oddsift import InputError, read_table
-from oddsift.tables import Role, reading, splitting, threads
+from oddsift.tables import Role, decoding, reading, splitting, threads
 
 NAMES = ("city", "amount", "change")
 CITIES = ["Zürich", "São Paulo", "España", "Zürich", "New York", "España"]
@@ -292,3 +292,11 @@ print(sorted({"pandas", "sklearn", "scipy", "numba"} & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", script, *paths], capture_output=True, text=True)
     assert done.stdout.strip() == "[]", done.stderr
+
+
+def test_text_past_the_examined_start_is_read_as_utf8_or_refused(read, monkeypatch):
+    monkeypatch.setattr(decoding, "_EXAMINED", 100)
+    content = "city,amount\n" + "Rome,1.5\n" * 50 + "Málaga,2\n"
+    assert "Málaga" in read(content).column("city").categories
+    with pytest.raises(InputError, match="Set the encoding"):
+        read(content.encode("cp1252"))

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from oddsift import read_table
-from oddsift.workbench.rules import find_rules
+from oddsift.tables import as_table
+from oddsift.workbench.rules import find_rules, rules_for
 
 
 def test_a_plain_pattern_becomes_one_short_rule(opened, payments):
@@ -20,6 +21,24 @@ def test_a_plain_pattern_becomes_one_short_rule(opened, payments):
 
 def test_without_anomalies_there_is_no_rule(opened, payments):
     assert find_rules(opened(payments, {25: "normal"})) == []
+
+
+def test_a_category_that_pandas_takes_for_a_blank_is_still_selected(opened, payments, tmp_path):
+    damage = np.where(np.arange(600) % 50 == 7, "None", "Minor")
+    payments.assign(damage=damage).to_csv(path := tmp_path / "table.csv", index=False)
+    table, rows = read_table(path), list(range(7, 600, 50))
+    (rule,) = find_rules(opened(table, dict.fromkeys(rows, "anomaly")))
+    for df in (pd.read_csv(path), table.to_pandas()):
+        assert eval(rule.pandas(), {"df": df}).index.tolist() == rows
+
+
+def test_an_imprecise_rule_is_dropped_unless_it_is_the_best():
+    table = as_table({"kind": [*"aaaabbbbbb", *"c" * 90]})
+    rows = np.arange(100)
+    for normals, kept in [([3, 5, 6, 7, 8], "a"), ([1, 2, 3, 5, 6, 7, 8], "a"), ([], "ab")]:
+        anomalies = np.setdiff1d([0, 1, 2, 4], normals)
+        rules = rules_for(table, anomalies, rows[normals], rows[10:])
+        assert [rule.words() for rule in rules] == [f"kind is “{kind}”" for kind in kept]
 
 
 @settings(max_examples=15)
