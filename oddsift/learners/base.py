@@ -48,6 +48,15 @@ class Ground:
     """Steps of a stream's history that came before this fit, and may be learnt as one."""
     legacy: Legacy | None = None
     """What those steps had taught, if the features are still the same."""
+    kind: type[Detector] | None = None
+    """The detector's class, if that is known before it is fitted."""
+
+    def is_a(self, kind: type[Detector]) -> bool:
+        return issubclass(self.kind or type(self.detector), kind)
+
+    @property
+    def is_fitted(self) -> bool:
+        return "detector" in vars(self)
 
     @once
     def detector(self) -> Detector:

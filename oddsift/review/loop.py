@@ -328,7 +328,9 @@ class Review:
         else:
             preparation = self._prepare(table)
             X = preparation.transform(table)
-            ground = Ground(X, lambda: fitted(detector, X), self.seed, memo, earlier)
+            ground = Ground(
+                X, lambda: fitted(detector, X), self.seed, memo, earlier, kind=type(detector)
+            )
         report_progress(0, "Scoring the rows")
         assert len(ground.scores) == len(table)
         return Model(preparation, ground, self.learner, first, self.look_up)

@@ -108,10 +108,13 @@ class Model:
 
     def judge(self, history: History) -> Callable[[np.ndarray], np.ndarray]:
         """A function that scores any rows of features under `history`."""
-        lesson, oddness = self.lesson(history), self.ground.detector.oddness
-        if lesson is None or (student := self.student) is None:
-            return oddness
-        return lambda X: lesson.score(student.read(X, oddness(X)))
+        lesson = self.lesson(history)
+
+        def score(X: np.ndarray) -> np.ndarray:
+            scores = self.ground.detector.oddness(X)
+            return lesson.score(self.student.read(X, scores)) if lesson and self.student else scores
+
+        return score
 
     def codes(self, chunk: Chunk, first: int | None = None) -> Codes:
         """Such rows as the student sees them."""

@@ -4,7 +4,7 @@ import itertools
 import json
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
@@ -21,6 +21,7 @@ from ..memo import Memo
 from ..review import Review
 from ..review.basis import Basis
 from ..review.projection import Projection
+from ..review.reasons import Explainer
 from ..tables import Table, as_table
 from .jobs import Job
 from .settings import Settings
@@ -38,6 +39,7 @@ class Analysis:
     """Changes whenever the points on the map do."""
     warm_up: Job | None = None
     """Gets the learner ready while the analyst reads the first row."""
+    refit: Job | None = None
 
     def __post_init__(self) -> None:
         self._drawn = self._state()
@@ -48,6 +50,14 @@ class Analysis:
     @property
     def is_behind(self) -> bool:
         return self._drawn != self._state()
+
+    @property
+    def explainer(self) -> Explainer:
+        """A review reopened from the cache does not wait for its detector to be fitted again."""
+        explainer, model = self.review.explainer, self.review.model
+        if model and not model.ground.is_fitted:
+            return replace(explainer, judge=lambda X: np.zeros(len(X)))
+        return explainer
 
     def advance(self, chunk: Table) -> None:
         self.review.ingest(chunk)
@@ -100,20 +110,21 @@ def analyse(
     report_progress(0, "Drawing the map")
     projection = Projection(review.held.X, settings.seed, settings.recheck_every)
     report_progress(0, "Learning from your answers" if review.labels else "Choosing a first row")
-    if window is None:
-        review.explainer.sentences(table.take(slice(1)))
-    review.ask(1)
-    model, held, history = review.model, review.held, review.history
+    analysis, model, held = Analysis(review, projection), review.model, review.held
     assert model
-
-    def learn_one() -> None:
-        model.score(held, History().then({model.first: Label.NORMAL}), 0)
-
-    if window or history.steps:
-        return Analysis(review, projection)
-    warm_up = Job("Getting ready to learn", learn_one).start()
-    warm_up.wait(0.1)
-    return Analysis(review, projection, warm_up=warm_up)
+    review.ask(1)
+    if window:
+        return analysis
+    analysis.explainer.sentences(table.take(slice(1)))
+    if not model.ground.is_fitted:
+        analysis.refit = Job("Fitting the detector", lambda: model.ground.detector).start()
+    if not review.history.steps:
+        trial = History().then({model.first: Label.NORMAL})
+        analysis.warm_up = Job(
+            "Getting ready to learn", lambda: model.score(held, trial, 0)
+        ).start()
+        analysis.warm_up.wait(0.1)
+    return analysis
 
 
 def rehearse() -> None:

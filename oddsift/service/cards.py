@@ -35,7 +35,7 @@ def cards(rows: list[int], scene: Scene, session: Session) -> list[dict[str, Any
         places |= dict(zip(made_up, projection.place(X).tolist(), strict=True))
     # A known label would sway the analyst, whose answer is meant to be their own.
     fields = [at for at, field in enumerate(chosen.schema.fields) if field.role != Role.LABEL]
-    explained, remarks = scene.whole.review.explainer.explain(chosen), session.remarks.of(rows)
+    explained, remarks = scene.whole.explainer.explain(chosen), session.remarks.of(rows)
     return [
         {
             "row": row,

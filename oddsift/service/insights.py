@@ -25,7 +25,7 @@ def similar(session: Session, row: int) -> dict[str, Any]:
     """The row, the nearest ordinary rows and the nearest answered ones, its odd columns first."""
     with session.current() as scene:
         review, names = scene.whole.review, scene.table.names[:MAX_FIELDS]
-        (findings,) = review.explainer.explain(scene.take(checked_rows([row])))
+        (findings,) = scene.whole.explainer.explain(scene.take(checked_rows([row])))
         odd = [name for each in findings for name in (each.column, *each.partners) if name in names]
         label = scene.table.schema.label
         hidden = label.name if label else None

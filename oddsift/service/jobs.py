@@ -21,7 +21,7 @@ class _CancelledError(BaseException):
 class Job:
     """Cancel takes effect at once for callers; the work ends at its next progress report."""
 
-    def __init__(self, title: str, work: Callable[[], None]) -> None:
+    def __init__(self, title: str, work: Callable[[], object]) -> None:
         self.id = secrets.token_hex(4)
         self.title = self.stage = title
         self.share = 0.0
@@ -59,7 +59,7 @@ class Job:
             raise _CancelledError
         self.share, self.stage = share, stage or self.stage
 
-    def _run(self, work: Callable[[], None]) -> None:
+    def _run(self, work: Callable[[], object]) -> None:
         try:
             with watch_progress(self._watch):
                 work()

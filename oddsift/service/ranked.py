@@ -74,7 +74,7 @@ def ranked(
             order = session.facet(Orders).of(scene, sort, descending)
             order = order[chosen.chosen[order]] if chosen else order
         rows = order[start:stop].tolist()
-        data, explainer, table = row_data(scene, rows), review.explainer, scene.take(rows)
+        data, explainer, table = row_data(scene, rows), scene.whole.explainer, scene.take(rows)
         total = int(chosen.chosen.sum()) if chosen else len(review.rows)
     remarks = session.remarks.of(rows)
     for row, reason in zip(data, explainer.sentences(table), strict=True):

@@ -262,7 +262,7 @@ class Session:
                 self.player.play()
 
     def _stop_work(self) -> None:
-        if job := self.warm_up:
+        for job in filter(None, (self._whole.warm_up, self._whole.refit) if self._whole else ()):
             job.cancel()
         self._stop_replay()
 

@@ -27,7 +27,8 @@ _committees: WeakKeyDictionary[Ground, Committee] = WeakKeyDictionary()
 
 def committee_of(ground: Ground) -> Committee:
     """The ground's detector if that is a committee, and else one fitted beside it, once."""
-    if isinstance(ground.detector, Committee):
+    if ground.is_a(Committee):
+        assert isinstance(ground.detector, Committee)
         return ground.detector
     if ground not in _committees:
         report_progress(0, "Preparing to learn from answers")
