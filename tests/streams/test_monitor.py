@@ -52,7 +52,7 @@ def test_every_detector_warms_up_and_survives_a_start_without_spread(detector):
     assert np.isnan(first.score) and pd.isna(first.flagged) and first.reason == "Warming up"
     rest = stream.send(np.vstack([np.full((4, 2), 3.0), noise(295, 2), [[40, -40]]]), 70)
     assert np.isfinite(rest.score[99:]).all()
-    assert rest.level.iloc[-1] >= 1
+    assert rest["rank"].iloc[-1] <= 12
     assert len(stream.monitor.review.held.X) == 120
 
 
