@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from .loop import Review
 
 HORIZON = 20
-"""The answers that an outlook covers, and that it waits for before calling a review exhausted."""
+"""The answers that an outlook looks ahead, and back."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ def outlook(review: Review) -> Outlook | None:
     best = chances(review, pool.best(pool.scores, HORIZON))
     assert best is not None
     finds, history = float(best.sum()), review.history
-    latest = history.signs[history.taught[-HORIZON:]]
-    dry = len(latest) == HORIZON and np.count_nonzero(latest > 0) <= 1
-    return Outlook(finds, len(best), len(best) == 0 or bool(dry and finds < 1))
+    found = history.signs[history.taught] > 0
+    dry = found[-HORIZON:].sum() <= 1 and finds < 2
+    # Early in a review, a dry spell is more often the search for the first find.
+    tried = found[:-HORIZON].sum() >= 3 or len(found) >= 3 * HORIZON
+    return Outlook(finds, len(best), len(best) == 0 or bool(dry and tried))

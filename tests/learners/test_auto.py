@@ -168,7 +168,7 @@ def test_the_weights_solve_the_mean_field_equations():
 
     def log_likelihood(scores):
         slips = np.where(signs > 0, inference.FALSE_ANOMALY, inference.FALSE_NORMAL)
-        spreads = np.sqrt(1 + inference.CAUTION * matrix.diagonal())
+        spreads = np.sqrt(1 + matrix.diagonal())
         return np.log(slips + norm.cdf(signs * scores / spreads))
 
     slopes = (log_likelihood(left_out + 1e-4) - log_likelihood(left_out - 1e-4)) / 2e-4

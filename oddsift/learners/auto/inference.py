@@ -10,15 +10,14 @@ import math
 import numpy as np
 from numba import njit
 
-FALSE_ANOMALY, FALSE_NORMAL = 0.003, 0.015
-CAUTION = 1.3
+FALSE_ANOMALY, FALSE_NORMAL = 0.003, 0.02
 _SWEEPS, _TOLERANCE = 60, 1e-3
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
 def pull(expected: float, variance: float, sign: float) -> float:
     """The slope of an answer's log likelihood in the score expected for its row."""
-    spread = math.sqrt(1 + CAUTION * variance)
+    spread = math.sqrt(1 + variance)
     margin = sign * expected / spread
     slip = FALSE_ANOMALY if sign > 0 else FALSE_NORMAL
     density = math.exp(-margin * margin / 2) / math.sqrt(2 * math.pi)

@@ -9,20 +9,25 @@
 | nearness | the rows right beside it |
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import njit
 
-from oddsift.detectors import in_blocks, sum_over_trees
+from oddsift.detectors import Committee, in_blocks, sum_over_trees
 
 from .nearness import FULL, Marks, Tally, as_marks, nearness
-from .traits import LEVELS, MOST_SURPRISE, Reader, Traits
+from .traits import LEVEL, Reader, Traits
 
-SLOPE, CAP, PAR = 0.25, 7.0, 5.0
-CONSTANT, MEMBERS, NEIGHBORS, DIRECTIONS, REGIONS, NEARNESS = 0.3, 2.5, 1.2, (1.0, 0.35), 3.0, 5.0
-DRAWN_IN = 0.4
+# These were searched for on some 40 labelled tables. Halving or doubling any one changes little.
+SLOPE, CAP, PAR = 0.6, 6.0, 2.5
+CONSTANT, MEMBERS, REGIONS, NEARNESS = 1.0, 2.8, 3.0, 7.0
+# For the ranked view, then the whitened: the two nearest rows and the local outlier factor.
+NEIGHBORS = (0.9, 0.15, 0.7, 0.8)
+DIRECTIONS = (4.0, 0.5)
 ANCHORING = 4.0
+SHUNNING, DISAPPOINTMENT, BUNCHING = 12.0, 0.08, 0.3
+PATIENCE = 12
 _WEIGHT_STEP = 1 / 48
 
 
@@ -46,9 +51,9 @@ def _add_trends(
             x, y = places[row, 0, column], places[row, 1, column]
             a, b = a + x * first[column], b + y * second[column]
             a_square, b_square = a_square + x * x, b_square + y * y
-        one, drawn_in = np.float32(1), np.float32(DRAWN_IN)
+        one = np.float32(1)
         out[row] += (
-            total + a / np.sqrt(one + drawn_in * a_square) + b / np.sqrt(one + drawn_in * b_square)
+            total + a / np.sqrt(one + a_square) + b / np.sqrt(one + b_square)
         )
 
 
@@ -76,7 +81,7 @@ def _leaf_weights(leaves: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def _features(rows: Traits) -> np.ndarray:
     squares = np.einsum("ijk,ijk->ij", rows.places, rows.places)
-    places = rows.places / np.sqrt(1 + DRAWN_IN * squares)[:, :, None]
+    places = rows.places / np.sqrt(1 + squares)[:, :, None]
     return np.hstack([rows.opinions, places.reshape(-1, 2 * places.shape[2])], dtype=np.float32)
 
 
@@ -84,6 +89,8 @@ def _features(rows: Traits) -> np.ndarray:
 class Mean:
     """The prior plus a weighted sum of kernels, in the form that is quickest to evaluate."""
 
+    trust: float
+    """The share of the prior that stands."""
     constant: float
     trends: np.ndarray
     regions: np.ndarray
@@ -98,26 +105,47 @@ class Mean:
             some = slice(start, stop)
             part = out[some]
             np.multiply(near[some], NEARNESS * _WEIGHT_STEP / FULL, out=part)
-            part += prior(rows.surprise[some]) + self.constant
+            part += self.trust * prior(rows.surprise[some]) + self.constant
             part += sum_over_trees(rows.leaves[some], self.regions)
             _add_trends(rows.opinions[some], rows.places[some], self.trends, part)
 
         in_blocks(work, len(out), 16_384)
         return out
 
+    def restless(self, normal_leaves: np.ndarray, finds: int) -> "Mean":
+        """This mean, bent towards unvisited regions for as long as finds are few.
+
+        A mean alone would go on down the detector's list. A first find teaches so much that it pays
+        to trust that list less with every normal row, to stay away from where those lay, and to try
+        tight bunches, which look normal from close by.
+        """
+        misses, urge = len(normal_leaves), (1 + finds) ** -1.5
+        if misses == 0:
+            return self
+        trust = 1 - urge * (1 - 1 / (1 + DISAPPOINTMENT * misses))
+        urge *= min(1, misses / PATIENCE)
+        shunned = np.full(misses, urge * SHUNNING / misses**0.3 / normal_leaves.shape[1])
+        regions = self.regions - _leaf_weights(normal_leaves, shunned)
+        trends = self.trends.copy()
+        trends[Committee.members.index("ranked wide")] += urge * BUNCHING * LEVEL / 2
+        trends[len(Committee.members)] -= urge * BUNCHING * LEVEL
+        return replace(self, trust=trust, trends=trends, regions=regions)
+
 
 class Kernel:
     def __init__(self, reader: Reader) -> None:
         self._tally = Tally()
-        own, voters = reader.own, reader.members
+        own, voters = reader.own, len(Committee.members)
         sample = _features(Traits(*(part[reader.sample[::4]] for part in own)))
         members, width = own.opinions.shape[1], own.places.shape[2]
-        variances = [MEMBERS / voters, NEIGHBORS / (members - voters), *DIRECTIONS]
+        variances = np.concatenate(
+            [np.full(voters, MEMBERS / voters), NEIGHBORS, np.repeat(DIRECTIONS, width)]
+        )
         mix = np.eye(sample.shape[1])
         # Only departures count, or a run of normal rows would teach that odd rows are normal.
         mix[:voters, :members] -= 1 / voters
-        mix[:members] *= MOST_SURPRISE / (LEVELS - 1)
-        mix *= np.sqrt(np.repeat(variances, [voters, members - voters, width, width]))
+        mix[:members] *= LEVEL
+        mix *= np.sqrt(variances)
         # Most rows are normal, so a trend is the less likely the more of them it would move.
         spread = sample @ mix
         moments, axes = np.linalg.eigh(spread.T @ spread / len(spread))
@@ -136,6 +164,7 @@ class Kernel:
         trends = self._mix @ ((weights @ _features(rows)) @ self._mix)
         steps = np.rint(weights / _WEIGHT_STEP).astype(np.int32)
         return Mean(
+            1.0,
             CONSTANT * weights.sum(),
             trends.astype(np.float32),
             _leaf_weights(rows.leaves, weights * (REGIONS / rows.leaves.shape[1])),

@@ -15,7 +15,7 @@ from oddsift.detectors import in_blocks
 
 FULL = 1024
 """The nearness of a row to itself."""
-SHARES, WIDTHS = (0.45, 0.55), (2.4, 2.4)
+SHARES, WIDTHS = (0.5, 0.5), (2.2, 9.0)
 _TILE = 256
 _REMEMBERED_FROM_ROWS = 4096
 

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from oddsift.detectors import report_progress
 from ...history import History
 from ...memo import Recent
 from ..base import Codes, Ground, Learner, Lesson, Student, take
+from .calibration import Curve
 from .inference import solve
 from .kernel import Kernel, Mean, prior
 from .traits import Reader, Traits
@@ -17,11 +19,16 @@ from .traits import Reader, Traits
 # All but the latest answers are settled, a batch at a time, so that no step weighs over 768.
 _LATEST, _BATCH = 256, 512
 _ROUNDS, _ROUND_SIZE = 6, 256
+_DOUBTED_FROM = 6.0
 
 
 @dataclass(frozen=True, eq=False)
 class Belief(Lesson):
     mean: Mean
+    restless: Mean
+    """What ranks the rows."""
+    typical: Traits
+    """A few rows of the ground, drawn at random."""
     rows: np.ndarray
     """The id of each taught row, in the order answered."""
     signs: np.ndarray
@@ -29,7 +36,21 @@ class Belief(Lesson):
     """The score of each of those rows if its own answer is left out."""
 
     def score(self, codes: Codes) -> np.ndarray:
-        return self.mean(Traits(*codes))
+        return self.restless(Traits(*codes))
+
+    def chances(self, scores: np.ndarray) -> np.ndarray:
+        curve, floor = self._calibration
+        return curve(scores - floor)
+
+    def doubts(self) -> list[int]:
+        against = -self.signs * self.left_out
+        doubted = np.flatnonzero(against > _DOUBTED_FROM)
+        return self.rows[doubted[np.argsort(-against[doubted], kind="stable")]].tolist()
+
+    @cached_property
+    def _calibration(self) -> tuple[Curve, float]:
+        heights = self.left_out - np.median(self.mean(self.typical))
+        return Curve.fit(heights, self.signs > 0), float(np.median(self.restless(self.typical)))
 
 
 class AutoStudent(Student):
@@ -37,6 +58,7 @@ class AutoStudent(Student):
         self.reader = Reader(ground)
         self.codes = self.reader.own
         self._kernel = Kernel(self.reader)
+        self._typical = Traits(*take(self.codes, ground.sample(128)))
         self._settled: Recent[np.ndarray] = Recent(4)
 
     def read(self, X: np.ndarray, scores: np.ndarray) -> Codes:
@@ -56,8 +78,10 @@ class AutoStudent(Student):
             means = self._mean(answered, weights)(rows)
         if len(new):
             results[:, new] = solve(self._kernel.among(rows), means, history.signs[new])
-        mean = self._mean(answered, weights)
-        return Belief(mean, history.rows[taught], history.signs[taught], left_out[taught])
+        mean, signs = self._mean(answered, weights), history.signs[taught]
+        misses = rows.leaves[history.signs[new] < 0]
+        restless = mean.restless(misses, np.count_nonzero(signs > 0))
+        return Belief(mean, restless, self._typical, history.rows[taught], signs, left_out[taught])
 
     def _mean(self, answered: Codes, weights: np.ndarray) -> Mean:
         used = np.flatnonzero(weights)

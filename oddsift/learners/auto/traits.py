@@ -12,9 +12,9 @@ from oddsift.detectors import Committee, NeighborIndex, in_blocks, report_progre
 from ..base import Ground
 
 NEIGHBORS = 10
-LEVELS = 64
-"""An opinion is stored as one of this many levels of surprise."""
-MOST_SURPRISE = 6.0
+LEVEL = 1 / 9
+"""An opinion is stored in steps of this much surprise."""
+_LEVELS = 64
 _SAMPLE = 8192
 # Rows x rows that can be neighbours x columns, and the fewest of the second.
 _SEARCH_WORK, _FEWEST_REFERENCES = 12 * 10**9, 512
@@ -117,7 +117,6 @@ class Reader:
 
     def __init__(self, ground: Ground) -> None:
         X, self._committee = ground.X, committee_of(ground)
-        self.members = len(self._committee.members)
         self._surprise = Surprise(ground.scores)
         self.sample = ground.sample(_SAMPLE)
         most = int(np.clip(_VIEW_CELLS // len(X), *_VIEW_COLUMNS))
@@ -128,7 +127,7 @@ class Reader:
         self._references = ground.sample(max(_FEWEST_REFERENCES, affordable))
         near = ground.memo.fetch("auto/near", self._own_near)
         raw = self._raw_opinions(self._committee.training_opinions_, near)
-        shares = -np.expm1(np.linspace(0, -MOST_SURPRISE, LEVELS)[1:])
+        shares = -np.expm1(-LEVEL * np.arange(1, _LEVELS))
         ordered = np.sort(raw[self.sample].T)
         self._thresholds = ordered[:, (shares * (len(self.sample) - 1)).astype(np.intp)].copy()
         self.own = self._traits(ground.scores, raw, leaves, self._places, near)
