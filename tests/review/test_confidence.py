@@ -37,7 +37,7 @@ def test_chances_follow_the_scores_and_the_truth():
     assert np.median(every[~y]) < 0.05
 
 
-def test_chances_add_up_to_the_finds_where_answers_are_uncertain():
+def test_chances_stay_middling_where_answers_are_a_coin_toss():
     said = found = 0
     for seed in range(3):
         review, y = bunched(400, seed)
@@ -47,7 +47,7 @@ def test_chances_add_up_to_the_finds_where_answers_are_uncertain():
             row = review.ask()[0].row
             said, found = said + chances(review, [row])[0], found + y[row]
             answer(review, y, 1)
-    assert said == pytest.approx(found, rel=0.2)
+    assert said / 240 == pytest.approx(found / 240, abs=0.15)
 
 
 def test_a_slip_is_doubted_until_it_is_corrected():

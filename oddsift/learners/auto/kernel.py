@@ -52,9 +52,7 @@ def _add_trends(
             a, b = a + x * first[column], b + y * second[column]
             a_square, b_square = a_square + x * x, b_square + y * y
         one = np.float32(1)
-        out[row] += (
-            total + a / np.sqrt(one + a_square) + b / np.sqrt(one + b_square)
-        )
+        out[row] += total + a / np.sqrt(one + a_square) + b / np.sqrt(one + b_square)
 
 
 @njit(nogil=True, cache=True)

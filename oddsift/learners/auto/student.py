@@ -80,7 +80,7 @@ class AutoStudent(Student):
             results[:, new] = solve(self._kernel.among(rows), means, history.signs[new])
         mean, signs = self._mean(answered, weights), history.signs[taught]
         misses = rows.leaves[history.signs[new] < 0]
-        restless = mean.restless(misses, np.count_nonzero(signs > 0))
+        restless = mean.restless(misses, int((signs > 0).sum()))
         return Belief(mean, restless, self._typical, history.rows[taught], signs, left_out[taught])
 
     def _mean(self, answered: Codes, weights: np.ndarray) -> Mean:
