@@ -1,14 +1,8 @@
 // Keys and buttons of the review page.
-import { byId, call, link, onAttribute, sleep, tellDash } from "./dom.mjs";
+import { byId, call, onAttribute, tellDash, toast } from "./dom.mjs";
 
 const KEYS = { a: "anomaly", n: "normal", u: "unsure", z: "undo", d: "discover", m: "note", "?": "help" };
 const TYPING = "input, textarea, select, [role=listbox], dialog";
-
-export function toast({ message }) {
-  const kind = { type: "Div", namespace: "dash_html_components" };
-  const props = { children: message, className: "toast", key: String(Date.now()) };
-  tellDash("toasts", { children: { ...kind, props } });
-}
 
 export function startActions(api, labelling) {
   const selected = async () => (await call(`${api}/selections/${byId("selection").dataset.token}`)).json();
@@ -51,19 +45,13 @@ export function startActions(api, labelling) {
     act(action);
   }, true);
 
-  document.addEventListener("click", async (event) => {
+  document.addEventListener("click", (event) => {
     const { action, select, copy, pick: row } = event.target.closest("button")?.dataset ?? {};
     if (action) act(action);
     if (select) tellDash("picked", { data: { ...JSON.parse(select), at: Date.now() } });
     if (copy) attempt(() => navigator.clipboard.writeText(copy)).then(() => toast({ message: `Copied: ${copy}` }), () => prompt("Copy this:", copy));
     pick(row);
     pickFromTable(event.target);
-    const download = event.target.closest("a");
-    if (download?.href.startsWith(link(api)) && labelling.outbox.events.length) {
-      event.preventDefault();
-      while (labelling.outbox.events.length) await sleep(50);
-      download.click();
-    }
   });
 
   onAttribute(byId("revision"), "data-pick", () => pick(byId("revision").dataset.pick));

@@ -31,6 +31,22 @@ export function closeMenus() {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = false;
 }
 
+export function toast({ message }) {
+  const kind = { type: "Div", namespace: "dash_html_components" };
+  const props = { children: message, className: "toast", key: String(Date.now()) };
+  tellDash("toasts", { children: { ...kind, props } });
+}
+
+/** Shows that a file is on its way, until the box that this returns is removed. */
+export function showTransfer(title, stage, cancel) {
+  const box = Object.assign(document.createElement("div"), { className: "job" });
+  box.innerHTML = `<div><strong></strong><span class="muted">${stage}</span>
+    <progress></progress></div><button class="button">Cancel</button>`;
+  box.querySelector("strong").textContent = box.querySelector("progress").ariaLabel = title;
+  box.querySelector("button").onclick = cancel;
+  return byId("sending").appendChild(box);
+}
+
 /** The address of one of our paths, such as "/api/uploads", under any prefix of a proxy. */
 export const link = (path) => new URL(`..${path}`, import.meta.url).href;
 
@@ -38,10 +54,12 @@ export const link = (path) => new URL(`..${path}`, import.meta.url).href;
 export const pageUser = () => encodeURIComponent(document.querySelector(".top-bar").dataset.user);
 
 /** Fetches one of our paths, or throws an error with the server's own message and `status`. */
-export async function call(path, body) {
+export async function call(path, body, signal) {
   const headers = { "Content-Type": "application/json", "Oddsift-Page-User": `=${pageUser()}` };
   const post = body && { method: "POST", body: JSON.stringify(body) };
-  const response = await fetch(link(path), { headers, ...post });
+  const response = await fetch(link(path), { headers, signal, ...post }).catch(() => {
+    throw new Error("The server does not answer. Is oddsift still running?");
+  });
   if (response.ok) return response;
   const text = await response.text();
   const isJson = response.headers.get("Content-Type") === "application/json";

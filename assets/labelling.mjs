@@ -8,7 +8,7 @@ import { Outbox } from "./outbox.mjs";
 const MOST_EVENTS = 200;
 const note = (text) => ({ row: null, html: `<p class="muted placeholder">${text}</p>` });
 const WAITING = note("Finding the next row…");
-const FINISHED = note("There is no row left to ask you about.");
+const FINISHED = note("There is no row left to ask you about. Export your findings, or click a row to change its answer.");
 
 export class Labelling {
   /** `first` is a row to open on, or null for whichever the model asks about. */

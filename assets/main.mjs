@@ -1,6 +1,7 @@
 // The entry point: starts each page's scripts once Dash has drawn it.
 import { startCompare } from "./compare.mjs";
 import { byId, closeMenus, onAttribute, whenDrawn } from "./dom.mjs";
+import { download } from "./download.mjs";
 import { startReview } from "./review.mjs";
 import { startStream } from "./stream.mjs";
 import { startUpload } from "./upload.mjs";
@@ -16,14 +17,18 @@ function switchTheme() {
 document.addEventListener("click", ({ target }) => {
   if (target.closest("#theme")) switchTheme();
   if (target.closest("#open-help")) byId("help").showModal();
+  const wanted = target.closest("[data-file]");
+  if (wanted) download(wanted.dataset);
   // A dropdown's list is drawn outside the menu that holds it.
   if (!target.isConnected || target.closest(".dash-dropdown-content")) return;
   for (const menu of document.querySelectorAll(".menu[open]")) {
-    menu.open = menu.contains(target) && !target.closest("a");
+    menu.open = menu.contains(target) && !wanted && !target.closest("a");
   }
 });
 
-document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus());
+// With a dropdown's list open, Escape is for the list, not for the menu around it.
+const onEscape = ({ key }) => key === "Escape" && !document.querySelector(".dash-dropdown-content") && closeMenus();
+window.addEventListener("keydown", onEscape, true);
 
 whenDrawn("main").then((page) => {
   const name = document.querySelector(".top-bar h1")?.textContent;

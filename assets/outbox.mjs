@@ -9,6 +9,7 @@ export class Outbox {
     const keys = Object.keys(localStorage).filter((key) => key.startsWith(this.prefix));
     this.events = keys.sort().map((key) => JSON.parse(localStorage.getItem(key)));
     this.clock = Number(this.events.at(-1)?.id.split("-")[0] ?? 0);
+    Outbox.ofPage = this;
   }
 
   add(fields) {

@@ -41,6 +41,8 @@ export function startReview(page) {
 
   // Redrawing these costs a frame or two, so they wait for a pause between keys.
   const refreshDrawer = afterPause(350, () => {
+    const { token } = byId("selection").dataset;
+    if (taught && token) tellDash("recount", { data: { token, at: Date.now() } });
     if (taught) grid()?.refreshInfiniteCache();
     taught = false;
     tellDash("pause-after", { data: { row: labelling.painted.row, at: Date.now() } });

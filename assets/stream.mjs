@@ -1,7 +1,7 @@
 // Wires the stream page together. Each part asks again only once it has drawn its last answer, so a
 // slow tab sees fewer states and holds nothing up.
-import { startActions, toast } from "./actions.mjs";
-import { byId, call, number, onAttribute, oneAtATime, setText, sleep } from "./dom.mjs";
+import { startActions } from "./actions.mjs";
+import { byId, call, number, onAttribute, oneAtATime, setText, sleep, toast } from "./dom.mjs";
 import { readFrame } from "./frame.mjs";
 import { Labelling } from "./labelling.mjs";
 import { RowMap } from "./map.mjs";

@@ -1,16 +1,12 @@
 // Sends a file's bytes as they are. dcc.Upload would hold them in the tab as base64.
 //
 // A label with `data-upload` gets a file input, and reports to the Dash store of that name.
-import { byId, link, tellDash } from "./dom.mjs";
+import { byId, link, showTransfer, tellDash } from "./dom.mjs";
 
 function send(file, limit, finish) {
   if (file.size > limit) return finish({ size: file.size });
-  const box = byId("sending");
-  box.innerHTML = `<div><strong></strong><span class="muted">Uploading</span>
-    <progress aria-label="Upload"></progress></div><button class="button">Cancel</button>`;
-  box.querySelector("strong").textContent = file.name;
   const request = new XMLHttpRequest();
-  box.querySelector("button").onclick = () => request.abort();
+  const box = showTransfer(file.name, "Uploading", () => request.abort());
   request.upload.onprogress = ({ loaded, total }) => {
     if (total) box.querySelector("progress").value = loaded / total;
   };
@@ -20,7 +16,7 @@ function send(file, limit, finish) {
   };
   request.onerror = () =>
     finish({ error: `${file.name} could not be sent. Is it a file, and is oddsift still running?` });
-  request.onloadend = () => box.replaceChildren();
+  request.onloadend = () => box.remove();
   request.responseType = "json";
   request.open("PUT", link("/api/uploads"));
   request.send(file);

@@ -69,7 +69,7 @@ def replay_controls(settings: Settings) -> html.Div:
             icon_button("step", "Step one row", "step", ""),
             html.Label("Replay speed", htmlFor="speed", className="unseen"),
             speed_picker(settings.speed, "speed"),
-            html.Button("Whole table", id="stop", className="button quiet"),
+            html.Button("Whole table", id="stop", className="button", title="End the replay"),
         ],
         className="inline",
     )

@@ -46,7 +46,8 @@ def layout() -> html.Section:
 
 
 def _chip(label: str, number: int | None = None) -> html.Span:
-    return html.Span(f"{number:,} {label}" if number else label, className=f"chip {label}")
+    text = count(number, label, "anomalies" if label == "anomaly" else label) if number else label
+    return html.Span(text, className=f"chip {label}")
 
 
 def _row_button(row: int) -> html.Button:
@@ -58,14 +59,14 @@ def _similar(ask: Ask, row: int | None) -> Any:
         return nothing("The row under review is shown here beside the rows most like it.")
     found = ask("similar", row=row)
     kinds = {"row": "This row", "ordinary": "Nearest ordinary", "answered": "Nearest answered"}
-    head = [html.Th(name) for name in ("Compared", "Row", *(name for name, _ in found["columns"]))]
+    head = [html.Th(name, title=name) for name in ("Compared", "Row", *(name for name, _ in found["columns"]))]
     lines = [
         html.Tr(
             [
                 html.Th(title, className="muted"),
                 html.Td([_row_button(data["row"]), data["label"] and _chip(data["label"])]),
                 *(
-                    html.Td(data[key], className="odd" * (name in found["odd"]))
+                    html.Td(data[key], title=data[key], className="odd" * (name in found["odd"]))
                     for name, key in found["columns"]
                 ),
             ],
@@ -94,7 +95,7 @@ def _groups(ask: Ask) -> Any:
         properties = selects(rows=rows) | attributes(data_pick=rows[0])
         parts = [html.Strong(count(len(rows), "row")), html.Div(about), *chips]
         lines.append(html.Li(html.Button(parts, className="entry", **properties)))
-    summary = f"The {count(found['rows'], 'oddest row')} make {count(found['count'], 'group')}."
+    summary = f"{count(found['rows'], 'flagged row')} in {count(found['count'], 'group')}."
     hint = html.P(f"{summary} Choose one to inspect it or answer for all of it.", className="muted")
     return [hint, html.Ul(lines)]
 
@@ -154,17 +155,17 @@ def register(app: Dash, workspace: Workspace) -> None:
             "similar": lambda: _similar(ask, row),
             "groups": lambda: _groups(ask),
             "rules": lambda: _rules(ask),
-            "timeline": lambda: drawer_charts.timeline(ask("timeline", selection=token)),
+            "timeline": lambda: drawer_charts.timeline(ask("timeline", selection=token), token),
             "model": lambda: drawer_charts.model(ask("diagnose", row=row)),
         }
         return views[tab]() if tab in views else no_update
 
-    @app.callback(Input("timeline", "selectedData"), prevent_initial_call=True)
+    @app.callback(Input("peaks", "selectedData"), prevent_initial_call=True)
     def select_span(selected: dict[str, Any] | None) -> None:
         if selected and "range" in selected:
             set_props("picked", {"data": {"span": drawer_charts.span_of(selected["range"]["x"])}})
 
-    @app.callback(Input("timeline", "clickData"), prevent_initial_call=True)
+    @app.callback(Input("peaks", "clickData"), prevent_initial_call=True)
     def pick_row(click: dict[str, Any] | None) -> None:
         if click:
             set_props("revision", {"data-pick": click["points"][0]["customdata"] - 1})

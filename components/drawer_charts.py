@@ -16,7 +16,7 @@ def _graph(graph_id: str, traces: list[charts.Json], **layout: Any) -> dcc.Graph
     return dcc.Graph(id=graph_id, figure=figure, config=PLOTLY_CONFIG, responsive=True)
 
 
-def timeline(found: dict[str, Any]) -> dcc.Graph:
+def timeline(found: dict[str, Any], selection: str | None) -> dcc.Graph:
     # Plotly takes dates as milliseconds.
     unit = 1000 if found["dated"] else 1
 
@@ -38,7 +38,7 @@ def timeline(found: dict[str, Any]) -> dcc.Graph:
     cut_off = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": level, "y1": level}
     title = f"{found['title']} · drag to select, click a peak to see its row"
     return _graph(
-        "timeline",
+        "peaks",
         [
             trace("all", "lines"),
             trace("selected", "markers", size=5, color=charts.colour(0)),
@@ -49,6 +49,8 @@ def timeline(found: dict[str, Any]) -> dcc.Graph:
         shapes=[cut_off | {"line": {"dash": "dot", "width": 1, "color": charts.ANOMALY}}],
         dragmode="select",
         selectdirection="h",
+        # The outline of a drag must not outlast the selection that it made.
+        uirevision=selection or "none",
     )
 
 

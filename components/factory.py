@@ -96,7 +96,7 @@ def create_app(workspace: Workspace | None = None, *, login: bool) -> Dash:
         [
             dcc.Location(id="address"),
             html.Div(id="page"),
-            html.Div(id="sending", className="job"),
+            html.Div(id="sending", role="status"),
             html.Div(id="toasts", role="alert"),
         ]
     )

@@ -27,7 +27,7 @@ _OURS: list[dict[str, Any]] = [
         "pinned": "left",
         "cellClassRules": {"flagged": "params.data && params.data.flagged"},
     }
-    | _NUMBERS,
+    | _filter("Number", "lessThanOrEqual", "greaterThanOrEqual", "inRange"),
     {
         "colId": "row",
         "headerName": "Row",

@@ -28,8 +28,10 @@ _DOWNLOADS = {
 
 
 def _export(record: Record) -> Any:
-    def download(file: str, content: list[Any], **properties: Any) -> html.A:
-        return html.A(content, href=link(f"/api/reviews/{record.id}/{file}"), **properties)
+    def download(file: str, content: list[Any], **properties: Any) -> html.Button:
+        """assets/download.mjs fetches the file."""
+        path, kind = f"/api/reviews/{record.id}/{file}", _DOWNLOADS[file][0]
+        return html.Button(content, **properties, **attributes(data_file=path, data_kind=kind))
 
     hint = f"{_DOWNLOADS['export.csv'][1]}, as CSV"
     main = download(

@@ -4,6 +4,7 @@ import json
 import logging
 from pathlib import PurePath
 from typing import Any
+from urllib.parse import quote
 
 from flask import Blueprint, Flask, Response, get_template_attribute, jsonify, request, send_file
 from werkzeug.exceptions import HTTPException
@@ -138,7 +139,10 @@ def register(server: Flask, workspace: Workspace) -> None:
         stem = PurePath(workspace.record(review_id).name).stem
         name = f"{stem}-{file.replace('export', 'oddsift')}"
         content = workspace.download(review_id, offer, **arguments)
-        return send_file(content, as_attachment=True, download_name=name)
+        response = send_file(content, as_attachment=True, download_name=name)
+        # For the page's script, which would otherwise have to parse Content-Disposition.
+        response.headers["Oddsift-File-Name"] = quote(name)
+        return response
 
     stream_routes.register(api, workspace)
     server.register_blueprint(api)

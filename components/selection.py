@@ -8,7 +8,7 @@ from dash import Dash, Input, ctx, dcc, html, set_props
 from oddsift.service.workspace import Workspace
 
 from .controls import REVIEW
-from .shell import attributes, count, icon, icon_button
+from .shell import attributes, count, icon, icon_button, toast
 
 
 def selects(**picked: Any) -> dict[str, Any]:
@@ -26,7 +26,21 @@ def bar() -> html.Div:
     )
     clear = icon_button("close", "Clear the selection", "clear-selection")
     parts = [html.Span(id="selection-text"), answer("anomaly"), answer("normal"), note, clear]
-    return html.Div([*parts, dcc.Store(id="picked")], id="selection", role="status", hidden=True)
+    stores = [dcc.Store(id="picked"), dcc.Store(id="recount")]
+    return html.Div([*parts, *stores], id="selection", role="status", hidden=True)
+
+
+def _show_counts(counts: dict[str, Any]) -> None:
+    answered = f" · {counts['answered']:,} answered" if counts["answered"] else ""
+    words = [html.Strong(count(counts["count"], "row")), " selected", answered]
+    set_props("selection-text", {"children": words})
+
+
+def _clear() -> None:
+    set_props("picked", {"data": None})
+    set_props("search", {"value": ""})
+    set_props("table-filters", {"data": None})
+    set_props("grid", {"filterModel": {}})
 
 
 def register(app: Dash, workspace: Workspace) -> None:
@@ -43,9 +57,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             set_props("selection", {"hidden": True, "data-token": ""})
             return
         made = workspace.ask(review_id, "select", picked=picked, tests=tests or {}, text=text)
-        answered = f" · {made['answered']:,} answered" if made["answered"] else ""
-        words = [html.Strong(count(made["count"], "row")), " selected", answered]
-        set_props("selection-text", {"children": words})
+        _show_counts(made)
         set_props("selection", {"hidden": False, "data-token": made["token"]})
         if ctx.triggered_id == "picked" and len(axes := picked.get("shown_on", ())) >= 2:
             set_props("across", {"value": axes[0]})
@@ -53,7 +65,12 @@ def register(app: Dash, workspace: Workspace) -> None:
 
     @app.callback(Input("clear-selection", "n_clicks"), prevent_initial_call=True)
     def clear(_: int) -> None:
-        set_props("picked", {"data": None})
-        set_props("search", {"value": ""})
-        set_props("table-filters", {"data": None})
-        set_props("grid", {"filterModel": {}})
+        _clear()
+
+    @app.callback(Input("recount", "data"), REVIEW, prevent_initial_call=True)
+    def recount(asked: dict[str, Any], review_id: str) -> None:
+        if counts := workspace.ask(review_id, "selection_counts", token=asked["token"]):
+            _show_counts(counts)
+        else:
+            _clear()
+            set_props("toasts", {"children": toast("The selection has expired, and was cleared.")})

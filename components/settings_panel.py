@@ -81,9 +81,13 @@ def _stream_fields(plan: dict[str, Any]) -> list[Any]:
 def _form(settings: Settings) -> list[Any]:
     def choice(kind: catalog.Kind, title: str) -> html.Label:
         def obstacle(name: str) -> str | None:
-            return catalog.obstacle(
-                settings.detector, **{"learner": None, "strategy": None, kind: name}
-            )
+            """The catalog words it for the command line; the page knows detectors by title."""
+            wanted = {"learner": None, "strategy": None, kind: name}
+            if not catalog.obstacle(settings.detector, **wanted):
+                return None
+            detectors = catalog.CATALOG["detector"].items()
+            able = [each.title for key, each in detectors if not catalog.obstacle(key, **wanted)]
+            return f"Needs a detector that fits a boundary to your answers: {'; '.join(able)}."
 
         field_id = {"type": "choice", "kind": kind}
         return field(title, picker(kind, getattr(settings, kind), field_id, obstacle))

@@ -33,6 +33,7 @@ _FUNCTIONS: tuple[Callable[..., Any], ...] = (
     columns.set_role,
     columns.set_clean,
     selections.select,
+    selections.selection_counts,
     selections.selected_rows,
     insights.similar,
     insights.groups,

@@ -101,13 +101,21 @@ def select(
             raise
         except (LookupError, TypeError, ValueError):
             raise InputError("Rows cannot be selected that way.") from None
-        table, answered = scene.table, scene.whole.review.pool().closed
+        table = scene.table
     if text:
         selection.chosen[~filters.containing(table, text)] = False
     with session.changed:
         session.facet(Selections).made.set(token := secrets.token_hex(8), selection)
-    chosen = selection.chosen
-    return {"token": token, "count": int(chosen.sum()), "answered": int(chosen[answered].sum())}
+        return {"token": token} | selection_counts(session, token)
+
+
+def selection_counts(session: Session, token: str) -> dict[str, int]:
+    """Its rows, and those answered; empty if the selection is gone, as after a restart."""
+    with session.current() as scene:
+        if (selection := session.facet(Selections).get(token)) is None:
+            return {}
+        chosen, answered = selection.chosen, scene.whole.review.pool().closed
+    return {"count": int(chosen.sum()), "answered": int(chosen[answered].sum())}
 
 
 def selected_rows(session: Session, token: str) -> list[int]:

@@ -52,7 +52,8 @@ def test_map_table_and_timeline_share_the_selection(review):
     expect(review.locator("#selection-text")).to_have_text("11 rows selected")
     expect(review.locator("#grid [row-index='0'] [col-id=c0]")).to_contain_text("00012")
     open_tab(review, "Timeline")
-    expect(review.locator("#timeline .traceselected .point")).to_have_count(11)
+    expect(review.locator("#peaks .traceselected .point")).to_have_count(11)
+    expect(review.locator("#peaks .xtitle")).to_be_in_viewport()
     review.click("#clear-selection")
 
     open_tab(review, "Groups")

@@ -45,7 +45,7 @@ def usually(low: str, high: str) -> str:
 def share(part: float) -> str:
     if part < 1e-4:
         return "under 0.01%"
-    return f"{min(100 * part, 99):.2g}%"
+    return "100%" if part >= 1 else f"{min(100 * part, 99):.2g}%"
 
 
 def bars(counts: np.ndarray) -> str:
