@@ -137,8 +137,8 @@ export class RowMap {
       tip.classList.toggle("leftwards", hit.place[0] > (this.ranges.x[0] + this.ranges.x[1]) / 2);
       tip.classList.toggle("upwards", hit.place[1] < (this.ranges.y[0] + this.ranges.y[1]) / 2);
       timer = setTimeout(async () => {
-        const card = await this.describe(hit.row);
-        if (hovered !== hit) return;
+        const card = await this.describe(hit.row).catch(() => null);
+        if (!card || hovered !== hit) return;
         if (card.rank) tip.firstChild.append(` · rank ${number(card.rank)}`);
         tip.append(card.summary);
       }, 60);

@@ -1,6 +1,6 @@
 // Wires the review page together: card, map and the tabs under it.
 import { startActions } from "./actions.mjs";
-import { byId, call, number, onAttribute, oneAtATime, setText, sleep, tellDash } from "./dom.mjs";
+import { byId, call, number, onAttribute, oneAtATime, setText, sleep, tellDash, toast } from "./dom.mjs";
 import { readFrame } from "./frame.mjs";
 import { Labelling } from "./labelling.mjs";
 import { startLasso } from "./lasso.mjs";
@@ -73,7 +73,7 @@ export function startReview(page) {
   });
 
   const map = new RowMap({
-    onPick: (row) => labelling.pick(row),
+    onPick: (row) => labelling.pick(row).catch(toast),
     describe: (row) => labelling.card(row),
     onZoom: afterPause(120, () => (frame?.points.cropped || frame?.axes.length) && refreshMap()),
   });
@@ -105,6 +105,8 @@ export function startReview(page) {
     labelling.sync();
     refreshDrawer();
   });
+  // Answers and settings may have been changed in another tab.
+  addEventListener("focus", () => tellDash("poll", { data: `returned ${Date.now()}` }));
   onAttribute(byId("revision"), "data-look", refreshMap);
   onAttribute(byId("selection"), "data-token", () => {
     grid()?.setRowCount(1, false);

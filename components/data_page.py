@@ -85,13 +85,20 @@ def _column(column: dict[str, Any], rows: int) -> html.Tr:
         html.Span(column["summary"], className="muted clipped"),
         column["doubt"] and html.Span(column["doubt"], className="doubt"),
     ]
+    share = f"{blanks / rows:.0%}" if blanks >= rows / 100 else "<1%"
     cells = [
         html.Th(html.Div(about), scope="row"),
         html.Td(html.Div(bars, className="bars")),
-        html.Td(f"{blanks:,} ({blanks / rows:.0%})" if blanks else "None", className="muted"),
+        html.Td(f"{blanks:,} ({share})" if blanks else "None", className="muted"),
         html.Td(html.Label([html.Span(f"Use of {name}", className="unseen"), picker])),
     ]
     return html.Tr(cells, **attributes(data_role=role, data_column=name))
+
+
+def _doubts(names: list[str]) -> Any:
+    """What the badge counts: in a wide table those columns may be far down, or on another page."""
+    text = f"{count(len(names), 'column needs', 'columns need')} a look: {', '.join(names)}"
+    return html.P(text, title=text, className="doubt clipped") if names else None
 
 
 def _known_label(label: dict[str, Any] | None, chosen: str | None) -> Any:
@@ -130,7 +137,8 @@ def register(app: Dash, workspace: Workspace) -> None:
         set_props("reading-fields", {"children": fields})
         head = html.Tr([html.Th(title) for title in ("Column", "Spread", "Blanks", "Used as")])
         rows = [_column(column, record.row_count) for column in profile["columns"]]
-        return html.Table([html.Thead(head), html.Tbody(rows)], className="plain")
+        table = html.Table([html.Thead(head), html.Tbody(rows)], className="plain")
+        return [_doubts(profile["doubtful"]), table]
 
     @app.callback(Input(_ROLE, "value"), REVIEW, prevent_initial_call=True)
     def change_role(_: list[str], review_id: str) -> None:

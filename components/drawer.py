@@ -55,11 +55,16 @@ def _row_button(row: int) -> html.Button:
 
 
 def _similar(ask: Ask, row: int | None) -> Any:
-    if row is None or row < 0:
+    if row is not None and row < 0:
+        return nothing("Only rows of your table are compared here, and this one is made up.")
+    if row is None:
         return nothing("The row under review is shown here beside the rows most like it.")
     found = ask("similar", row=row)
     kinds = {"row": "This row", "ordinary": "Nearest ordinary", "answered": "Nearest answered"}
-    head = [html.Th(name, title=name) for name in ("Compared", "Row", *(name for name, _ in found["columns"]))]
+    head = [
+        html.Th(name, title=name)
+        for name in ("Compared", "Row", *(name for name, _ in found["columns"]))
+    ]
     lines = [
         html.Tr(
             [

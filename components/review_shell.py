@@ -3,7 +3,7 @@
 import secrets
 from typing import Any
 
-from dash import Dash, Input, Output, State, dcc, html, no_update, set_props
+from dash import Dash, Input, State, dcc, html, set_props
 
 from oddsift.service.settings import Settings
 from oddsift.service.workspace import Workspace
@@ -91,15 +91,15 @@ def layout(record: Record, tab: str, body: Any, sharing: Any) -> list[Any]:
 
 def register(app: Dash, workspace: Workspace) -> None:
     @app.callback(
-        Output("shown-model", "data"),
         Input("poll", "data"),
         State("review-id", "data"),
         State("shown-model", "data"),
     )
-    def follow(_: str, review_id: str, shown: str | None) -> Any:
+    def follow(cause: str, review_id: str, shown: str | None) -> None:
         """Show the worker's state. While a job runs, each answer asks again.
 
         Panels that show the model listen to `shown-model`, which changes when a job has ended.
+        Were that an Output, Dash would hold their other inputs back for as long as the job runs.
         """
         status = workspace.ask(review_id, "status", wait=True)
         job, ready = status["job"], status["ready"]
@@ -109,18 +109,21 @@ def register(app: Dash, workspace: Workspace) -> None:
         set_props("job-progress", {"children": job_progress(job) if running else stopped})
         set_props("cancel-job", {"hidden": not running})
         set_props("retry-job", {"hidden": running})
-        if job["state"] != "done" or shown is None:
+        if job["state"] != "done" or shown is None or str(cause).startswith("returned"):
             set_props("detector", {"value": status["settings"]["detector"]})
         if running:
             controls.poll()
-            return no_update
-        # The map and the label panel watch this.
-        set_props("revision", {"data-revision": secrets.token_hex(4)})
-        model = f"{status['version']} {job['id']}"
+            if shown:
+                return
+        else:
+            # The map and the label panel watch this.
+            set_props("revision", {"data-revision": secrets.token_hex(4)})
+        # A page that opens in the middle of a job shows the old model until then.
+        model = f"{status['version']} {'before' if running else job['id']}"
         if not ready or model == shown:
-            return no_update
+            return
         if job["error"] and shown:
             set_props("toasts", {"children": toast(job["error"])})
         doubts = status["doubts"]
         set_props("data-badge", {"children": doubts or "", "title": "Columns that need a look"})
-        return model
+        set_props("shown-model", {"data": model})

@@ -102,7 +102,7 @@ def register(server: Flask, workspace: Workspace) -> None:
         on_screen = {name: body.get(name) for name in ("showing", "batch")}
         return _outlook(workspace.ask(review_id, "answer", events=events, **on_screen))
 
-    @api.get("/reviews/<review_id>/branches/<int:row>")
+    @api.get("/reviews/<review_id>/branches/<int(signed=True):row>")
     def branches(review_id: str, row: int) -> Any:
         cards = workspace.ask(review_id, "branches", row=row)
         return {label: _drawn(card) for label, card in cards.items()}
@@ -116,7 +116,7 @@ def register(server: Flask, workspace: Workspace) -> None:
     def selected_rows(review_id: str, token: str) -> Any:
         return workspace.ask(review_id, "selected_rows", token=token)
 
-    @api.get("/reviews/<review_id>/cards/<int:row>")
+    @api.get("/reviews/<review_id>/cards/<int(signed=True):row>")
     def card(review_id: str, row: int) -> Any:
         return _drawn(workspace.ask(review_id, "card", row=row))
 

@@ -24,7 +24,8 @@ _GENERAL = (SEED, WINDOW, RECHECK)
 def layout() -> html.Details:
     apply = html.Button("Apply", id="apply-settings", className="button primary")
     problem = html.Div(id="settings-error", className="problem", role="alert")
-    return menu([icon("sliders"), "Settings"], [html.Div(id="form"), problem, apply], id="settings")
+    parts = [html.Div(id="form"), dcc.Store(id="form-parts"), problem, apply]
+    return menu([icon("sliders"), "Settings"], parts, id="settings")
 
 
 def _field(group: str, setting: Setting, values: dict[str, Any]) -> html.Label:
@@ -41,11 +42,6 @@ def _field(group: str, setting: Setting, values: dict[str, Any]) -> html.Label:
             "" if value is None else str(value), id=field_id, placeholder="automatic"
         )
     return field(setting.title, control, setting.help)
-
-
-def _fields_of(kind: catalog.Kind, settings: Settings) -> list[Any]:
-    entry = catalog.entry(kind, getattr(settings, kind))
-    return [_field(kind, setting, settings.options_of(kind)) for setting in entry.settings]
 
 
 def stream_texts(plan: dict[str, Any], field_id: Callable[[str], Any]) -> list[html.Label]:
@@ -78,7 +74,12 @@ def _stream_fields(plan: dict[str, Any]) -> list[Any]:
     return [html.H2("Stream"), *(_field("stream", each, plan) for each in (SPAN, KEEP)), *texts]
 
 
-def _form(settings: Settings) -> list[Any]:
+def _form(settings: Settings, typed: dict[str, dict[str, Any]]) -> list[Any]:
+    def fields_of(kind: catalog.Kind) -> list[Any]:
+        values = settings.options_of(kind) | typed.get(kind, {})
+        entry = catalog.entry(kind, getattr(settings, kind))
+        return [_field(kind, setting, values) for setting in entry.settings]
+
     def choice(kind: catalog.Kind, title: str) -> html.Label:
         def obstacle(name: str) -> str | None:
             """The catalog words it for the command line; the page knows detectors by title."""
@@ -92,46 +93,58 @@ def _form(settings: Settings) -> list[Any]:
         field_id = {"type": "choice", "kind": kind}
         return field(title, picker(kind, getattr(settings, kind), field_id, obstacle))
 
+    general = asdict(settings) | typed.get("general", {})
     batches = catalog.entry("strategy", settings.strategy).family == "batch"
     detector = [
         html.H2(catalog.entry("detector", settings.detector).title),
-        *_fields_of("detector", settings),
+        *fields_of("detector"),
     ]
     return [
-        *(_stream_fields(settings.stream) if settings.stream else ()),
+        *(_stream_fields(settings.stream | typed.get("stream", {})) if settings.stream else ()),
         *(() if settings.is_preset else detector),
         html.H2("Learning"),
         choice("learner", "How answers teach"),
-        *_fields_of("learner", settings),
+        *fields_of("learner"),
         choice("strategy", "Which row is asked next"),
-        *_fields_of("strategy", settings),
-        *([_field("general", BATCH, asdict(settings))] if batches else []),
-        html.H2("Seed and window"),
-        *(_field("general", setting, asdict(settings)) for setting in _GENERAL),
+        *fields_of("strategy"),
+        *([_field("general", BATCH, general)] if batches else []),
+        html.H2("Seed and window" if settings.stream else "Seed and replay"),
+        *(_field("general", setting, general) for setting in _GENERAL),
     ]
 
 
 def register(app: Dash, workspace: Workspace) -> None:
     choices = {"type": "choice", "kind": ALL}
+    typed = State({"type": "setting", "group": ALL, "name": ALL}, "value")
 
     @app.callback(
         Output("form", "children"),
+        Output("form-parts", "data"),
         Input("shown-model", "data"),
+        Input("detector", "value"),
         Input(choices, "value"),
+        State("form-parts", "data"),
+        typed,
         REVIEW,
     )
-    def draw(_: int, picked: list[str], review_id: str) -> html.Div:
-        settings = workspace.settings(review_id)
-        if ctx.triggered_id and ctx.triggered_id != "shown-model":
+    def draw(_: str, detector: str, picked: list[str], drawn: Any, *states: Any) -> Any:
+        settings = workspace.settings(states[-1]).changed({"detector": detector})
+        if choosing := isinstance(ctx.triggered_id, dict):
             settings = settings.changed(dict(zip(("learner", "strategy"), picked, strict=True)))
+        parts = {kind: getattr(settings, kind) for kind in catalog.CATALOG}
+        # What was typed for one part stays while another part is chosen.
+        groups = grouped(ctx.states_list[1]) if choosing else {}
+        kept = {
+            group: each for group, each in groups.items() if parts.get(group) == drawn.get(group)
+        }
         # Without a new key, Dash loses the pickers' labels, which are components.
-        return html.Div(_form(settings), key=secrets.token_hex(4))
+        return html.Div(_form(settings, kept), key=secrets.token_hex(4)), parts
 
     @app.callback(
         Output("settings-error", "children"),
         Input("apply-settings", "n_clicks"),
         State(choices, "value"),
-        State({"type": "setting", "group": ALL, "name": ALL}, "value"),
+        typed,
         REVIEW,
         prevent_initial_call=True,
     )

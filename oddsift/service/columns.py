@@ -76,6 +76,7 @@ def profile(session: Session, start: int, stop: int) -> dict[str, Any]:
         }
     return {
         "columns": [_describe(table, sample, name) for name in table.names[start:stop]],
+        "doubtful": [field.name for field in table.schema.fields if field.doubt],
         "notes": [note for note in notes if note not in shown_elsewhere],
         "label": label,
         "sheets": sheet_names(session.stores.home.file_of(session.id), session.record.file_name),

@@ -35,6 +35,7 @@ def test_a_filter_is_answered_noted_summed_up_and_undone_at_once(review):
     expect(review.locator("#selection-text")).to_contain_text(f"{count} answered")
     review.keyboard.press("z")
     expect(review.locator("#label-count")).to_have_text("0 labels saved")
+    expect(review.locator("#selection-text")).to_have_text(f"{count} rows selected")
 
 
 def test_map_table_and_timeline_share_the_selection(review):
@@ -83,6 +84,9 @@ def test_batches_and_made_up_rows(review):
     expect(review.locator("#map-current")).to_be_visible()
     answer(review, "n")
     expect(review.locator("#label-count")).to_have_text(f"{size + 1} labels saved")
+    use(TITLES["top"])
+    answer(review, "u")
+    expect(review.locator("#candidate h2")).to_contain_text("Row ")
 
 
 def test_markup_in_cells_stays_text(page, server, payments, tmp_path):
