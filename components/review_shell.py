@@ -3,7 +3,7 @@
 import secrets
 from typing import Any
 
-from dash import Dash, Input, State, dcc, html, set_props
+from dash import Dash, Input, Output, State, dcc, html, set_props
 
 from oddsift.service.settings import Settings
 from oddsift.service.workspace import Workspace
@@ -89,23 +89,36 @@ def layout(record: Record, tab: str, body: Any, sharing: Any) -> list[Any]:
     ]
 
 
+def _show_model(status: dict[str, Any], shown: str | None) -> None:
+    """Tell the panels that listen to `shown-model`, if there is a model that they have not seen.
+
+    Were that an Output, Dash would hold their other inputs back for as long as a job runs.
+    """
+    job = status["job"]
+    model = f"{status['version']} {job['id']} {job['state']}"
+    # A page that opens in the middle of a job shows the old model until it has ended.
+    if not status["ready"] or model == shown or (shown and job["state"] == "running"):
+        return
+    if job["error"] and shown:
+        set_props("toasts", {"children": toast(job["error"])})
+    doubts = status["doubts"]
+    set_props("data-badge", {"children": doubts or "", "title": "Columns that need a look"})
+    set_props("shown-model", {"data": model})
+
+
 def register(app: Dash, workspace: Workspace) -> None:
     @app.callback(
+        Output("job", "hidden"),
         Input("poll", "data"),
         State("review-id", "data"),
         State("shown-model", "data"),
     )
-    def follow(cause: str, review_id: str, shown: str | None) -> None:
-        """Show the worker's state. While a job runs, each answer asks again.
-
-        Panels that show the model listen to `shown-model`, which changes when a job has ended.
-        Were that an Output, Dash would hold their other inputs back for as long as the job runs.
-        """
+    def follow(cause: str | int, review_id: str, shown: str | None) -> bool:
+        """Show the worker's state. While a job runs, each answer asks again."""
         status = workspace.ask(review_id, "status", wait=True)
-        job, ready = status["job"], status["ready"]
+        job = status["job"]
         running = job["state"] == "running"
         stopped = [html.Strong("Not ranked yet"), html.Span(job["error"] or "You cancelled.")]
-        set_props("job", {"hidden": ready and not running})
         set_props("job-progress", {"children": job_progress(job) if running else stopped})
         set_props("cancel-job", {"hidden": not running})
         set_props("retry-job", {"hidden": running})
@@ -113,17 +126,8 @@ def register(app: Dash, workspace: Workspace) -> None:
             set_props("detector", {"value": status["settings"]["detector"]})
         if running:
             controls.poll()
-            if shown:
-                return
         else:
             # The map and the label panel watch this.
             set_props("revision", {"data-revision": secrets.token_hex(4)})
-        # A page that opens in the middle of a job shows the old model until then.
-        model = f"{status['version']} {'before' if running else job['id']}"
-        if not ready or model == shown:
-            return
-        if job["error"] and shown:
-            set_props("toasts", {"children": toast(job["error"])})
-        doubts = status["doubts"]
-        set_props("data-badge", {"children": doubts or "", "title": "Columns that need a look"})
-        set_props("shown-model", {"data": model})
+        _show_model(status, shown)
+        return status["ready"] and not running
