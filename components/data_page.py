@@ -127,7 +127,11 @@ def register(app: Dash, workspace: Workspace) -> None:
         record = workspace.record(review_id)
         settings = Settings(**record.settings)
         profile = workspace.ask(review_id, "profile", start=first, stop=first + PAGE)
-        notes = profile["notes"] or ["Every column is used as it is, on a common scale."]
+        notes = profile["notes"] or [
+            f"The columns are prepared as those of {settings.clean['name']} were."
+            if settings.clean
+            else "Every column is used as it is, on a common scale."
+        ]
         set_props("notes", {"children": [html.Li(note) for note in notes]})
         set_props("known-label", {"children": _known_label(profile["label"], settings.anomaly)})
         clean = settings.clean and ["In use: ", html.Strong(settings.clean["name"])]

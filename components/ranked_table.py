@@ -86,6 +86,7 @@ def _grid(columns: list[dict[str, str]]) -> AgGrid:
             "blockLoadDebounceMillis": 30,
             "enableCellTextSelection": True,
             "suppressMultiSort": True,
+            "localeText": {"noRowsToShow": "No row matches", "noMatchingRows": "No row matches"},
             "tooltipShowMode": "whenTruncated",
         },
         style={"height": "100%"},

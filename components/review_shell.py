@@ -19,7 +19,7 @@ _DOWNLOADS = {
     "export.xlsx": ("Excel", "The same, with text kept as text"),
     "export.parquet": ("Parquet", "The same, for other programs"),
     "report.html": ("Report", "One page with findings, reasons, rules, charts and settings"),
-    "answers.csv": ("Answers only", "By ID, to import into another review"),
+    "answers.csv": ("Answers only", "To import into another review of these rows"),
     "review.oddsift": (
         "Saved review",
         "Rows, settings and answers: to hand on, or judge new rows by",

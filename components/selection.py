@@ -34,6 +34,7 @@ def _show_counts(counts: dict[str, Any]) -> None:
     answered = f" · {counts['answered']:,} answered" if counts["answered"] else ""
     words = [html.Strong(count(counts["count"], "row")), " selected", answered]
     set_props("selection-text", {"children": words})
+    set_props("selection", {"data-count": counts["count"]})
 
 
 def _clear() -> None:

@@ -1,5 +1,6 @@
 """Answers that come from a column or a file, not from the keys."""
 
+import zlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -18,7 +19,7 @@ from .results import remark_columns
 
 MAX_ANSWERS = 10_000
 """The most answers in one step."""
-LABEL_COLUMN, ROW_COLUMN = "oddsift_label", "oddsift_row"
+LABEL_COLUMN, ROW_COLUMN, CHECK_COLUMN = "oddsift_label", "oddsift_row", "oddsift_check"
 
 
 @dataclass(frozen=True)
@@ -118,12 +119,18 @@ def write_answers(
 ) -> None:
     """CSV of the answered and remarked rows alone, under their ID or else their row number."""
     rows = sorted(row for row in {*labels, *remarks} if row >= 0)
-    keys = {ROW_COLUMN: np.array(rows, np.int64) + 1}
+    keys = {ROW_COLUMN: np.array(rows, np.int64) + 1, CHECK_COLUMN: _checks(table.take(rows))}
     if key := key_column(table, table.names):
         keys = {key.name: table.take(rows).column(key.name).cells}
     added = {LABEL_COLUMN: pa.array([labels.get(row, "") for row in rows], pa.string())}
     listed = {at: remarks[row] for at, row in enumerate(rows) if row in remarks}
     write_table(as_table(pa.table(keys)), added | remark_columns(listed, range(len(rows))), out)
+
+
+def _checks(rows: Table) -> pa.Array:
+    """A checksum of each row's cells, since a row number alone fits any table."""
+    sums = (zlib.crc32(repr(list(cells)).encode()) for cells in rows.cells(slice(None)))
+    return pa.array([f"c{each:08x}" for each in sums], pa.string())
 
 
 def key_column(table: Table, among: tuple[str, ...]) -> Column | None:
@@ -151,6 +158,9 @@ def _matching_rows(given: Table, places: list[int], length: int, table: Table) -
         )
     inside = [at for at, row in enumerate(places) if 0 <= row < len(table)]
     ours, theirs = table.take([places[at] for at in inside]), given.take(inside)
+    checked = CHECK_COLUMN in given.names
+    if checked and _texts(theirs.column(CHECK_COLUMN)) != _checks(ours).to_pylist():
+        raise InputError("These answers are for other rows, and have no ID to be matched by.")
     for name in set(table.schema.number_names) & set(given.names):
         # Positions are all there is to go by, so a sorted or different table must not pass.
         a, b = ours.column(name).numbers, theirs.column(name).numbers

@@ -62,3 +62,6 @@ def test_a_tablet_needs_no_sideways_scrolling(review):
         expect(review.locator(".answers")).to_be_in_viewport(ratio=0.99)
         expect(review.locator("#theme")).to_be_in_viewport(ratio=0.99)
         assert review.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        review.click("#settings summary")
+        expect(review.locator("#settings .sheet")).to_be_in_viewport(ratio=0.99)
+        review.keyboard.press("Escape")

@@ -47,6 +47,19 @@ def test_a_clean_table_turns_the_budget_into_a_false_alarm_rate(review, payments
     assert table["oddsift_flagged"][40:].mean() < 0.03
 
 
+def test_a_refused_export_says_why_and_keeps_the_page(page, server, payments, tmp_path):
+    payments.assign(essay=["x" * 40_000, *[""] * 599]).to_csv(path := tmp_path / "é.csv")
+    upload(page, server, path)
+    page.click("#downloads summary")
+    page.click("[data-kind=Excel]")
+    expect(page.locator(".toast")).to_contain_text("Excel holds 32,767 characters")
+    assert "400" in page.complaints.pop()
+    with page.expect_download() as download:
+        page.click("#export")
+    assert download.value.suggested_filename == "é-oddsift.csv"
+    expect(page.locator("#sending")).to_be_empty()
+
+
 def test_another_sheet_opens_as_a_new_review(page, server, payments, tmp_path):
     with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
         payments.to_excel(book, sheet_name="March", index=False)

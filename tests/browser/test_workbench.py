@@ -39,7 +39,7 @@ def test_a_filter_is_answered_noted_summed_up_and_undone_at_once(review):
 
 
 def test_map_table_and_timeline_share_the_selection(review):
-    box = review.locator("#map").bounding_box()
+    box = review.wait_for_selector("#map .main-svg").bounding_box()
     review.click("#lasso")
     review.mouse.move(box["x"] + 5, box["y"] + 60)
     review.mouse.down()

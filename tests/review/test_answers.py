@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from oddsift import InputError, Label, Review, read_table
-from oddsift.review.answers import MAX_ANSWERS, known_answers, read_answers
+from oddsift.review.answers import MAX_ANSWERS, known_answers, read_answers, write_answers
 from oddsift.tables import as_table
 
 GIVEN = {3: Label.ANOMALY, 25: Label.NORMAL, 99: Label.UNSURE}
@@ -30,6 +30,11 @@ def test_without_ids_only_the_same_rows_match(payments, tmp_path):
     path = export(plain, tmp_path / "old.csv")
     assert read_answers(path, as_table(plain)).labels == GIVEN
     with pytest.raises(InputError, match="differ"):
+        read_answers(path, as_table(plain[::-1]))
+    with path.open("wb") as out:
+        write_answers(as_table(plain), GIVEN, {}, out)
+    assert read_answers(path, as_table(plain)).labels == GIVEN
+    with pytest.raises(InputError, match="other rows"):
         read_answers(path, as_table(plain[::-1]))
 
 

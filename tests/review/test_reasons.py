@@ -71,3 +71,12 @@ def test_of_two_odd_values_the_one_that_the_model_minds_comes_first():
         review = opened(table)
         review.tell(dict.fromkeys(odd, "anomaly") | dict.fromkeys(usual, "normal"))
         assert reason(review, 40).startswith(name)
+
+
+def test_the_value_that_most_rows_share_is_not_called_odd_where_it_is_usual():
+    rng = np.random.default_rng(0)
+    total = np.where(rng.random(3000) < 0.03, rng.lognormal(9, 1, 3000), 0).round()
+    table = pd.DataFrame({"total": total, "other": total * (rng.random(3000) < 0.4) / 2})
+    review = opened(table, "iforest", "none")
+    sentences = review.explainer.sentences(review.held.table.take(np.flatnonzero(total)))
+    assert not [each for each in sentences if ": 0 (usually 0" in each and "for its" in each]

@@ -65,7 +65,14 @@ class Relations:
         # Many rows may break a relation alike, and that does not make it usual.
         tail = np.minimum(tail, np.exp(-1.3 * deviations).clip(1 / (sizes.sizes + 1)))
         found = np.where(deviations > 2.5, surprise(tail, deviations) - _CHANCE, 0)
-        return found, self._slopes * scores[:, self.partners]
+        expected, known = self._slopes * scores[:, self.partners], self._numbers.sorted
+        if found.any():
+            # A value that many rows share spans many ranks, perhaps the expected ones too.
+            low = (known.below(values) / known.sizes)[:, self.columns]
+            high = (1 - known.above(values) / known.sizes)[:, self.columns]
+            reach = 1.28 * self._scatter
+            found[(ndtr(expected + reach) >= low) & (ndtr(expected - reach) <= high)] = 0
+        return found, expected
 
     def finding(self, values: np.ndarray, pairs: list[int], expected: float) -> Finding:
         """For one row's numbers, which break `pairs` of one column. The first is told in full."""
