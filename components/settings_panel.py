@@ -131,7 +131,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         settings = workspace.settings(states[-1]).changed({"detector": detector})
         if choosing := isinstance(ctx.triggered_id, dict):
             settings = settings.changed(dict(zip(("learner", "strategy"), picked, strict=True)))
-        parts = {kind: getattr(settings, kind) for kind in catalog.CATALOG}
+        parts: dict[str, str] = {kind: getattr(settings, kind) for kind in catalog.CATALOG}
         # What was typed for one part stays while another part is chosen.
         groups = grouped(ctx.states_list[1]) if choosing else {}
         kept = {
