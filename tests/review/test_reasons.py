@@ -56,6 +56,11 @@ def test_in_a_tiny_table_the_odd_value_is_no_part_of_what_is_usual():
     assert reason(opened({"a": [10, 11, 12, 11.5, 900]}), 4) == "a is high: 900 (usually 11 to 12)"
 
 
+def test_a_category_is_not_called_rare_where_nothing_is_unusual():
+    said = reason(opened({"a": [*"aaaab"]}), 4)
+    assert said == "No one value is unusual: a is b (in 20% of rows)"
+
+
 def test_planted_causes_are_found_in_real_rows():
     X, rng = load_diabetes().data, np.random.default_rng(1)
     assert np.mean([single_column(X, rng, None) for _ in range(5)]) >= 0.95

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...tables import Column
 from .findings import BARS, Finding, Histogram, along, bars, figures, share, usually
-from .tails import Sorted, surprise
+from .tails import UNUSUAL, Sorted, surprise
 
 _UNHEARD_OF = 2.0
 
@@ -90,7 +90,7 @@ class Categories:
         place, count = self._places.get(value, -1), min(len(self._places), BARS)
         seen = f"in {share(self._shares[place])} of rows" if place >= 0 else "not seen before"
         value = value or "blank"
-        rare = "rare: " if -np.log(self._shares[place]) > self._baseline + 1 else ""
+        rare = "rare: " if -np.log(self._shares[place]) > self._baseline + UNUSUAL else ""
         at = along(min(place, count - 1) % count + 0.5, count)
         typical = f"{seen}; most often {self._commonest}"
         return Finding(

@@ -10,14 +10,13 @@ from ...tables import Preparation, Role, Table
 from .columns import Categories, Numbers
 from .findings import Finding
 from .relations import Relations
+from .tails import UNUSUAL
 
 SHOWN = 3
 _SUSPECTS = 5
 _SAMPLE_ROWS = 20_000
 _SAMPLE_CELLS = 4_000_000
 _BLOCK_CELLS = 1_000_000
-_UNUSUAL = np.log(8)
-"""The least surprise, in nats, that counts as unusual."""
 _PLAIN = 4
 """A value this many deviations from the median needs no partner to explain it."""
 
@@ -61,8 +60,8 @@ class _Case:
         at_odds, self._expected = norms.relations.judge(self._values)
         columns, partners = norms.relations.columns, norms.relations.partners
         plain = np.abs(self._values - norms.numbers.middle) > _PLAIN * norms.numbers.spread
-        plain &= alone[:, : plain.shape[1]] > _UNUSUAL + 2
-        bar = np.maximum(alone[:, columns], alone[:, partners]).clip(_UNUSUAL) + 0.5
+        plain &= alone[:, : plain.shape[1]] > UNUSUAL + 2
+        bar = np.maximum(alone[:, columns], alone[:, partners]).clip(UNUSUAL) + 0.5
         broken = (at_odds > bar) & ~plain[:, columns] & ~plain[:, partners]
         # Of two columns at odds, the culprit is at odds with its other partners too, or is odder.
         guilt, counts = alone / 2, np.bincount(columns)[columns]
@@ -115,7 +114,7 @@ class Explainer:
             with np.errstate(all="ignore"):
                 case = _Case(self.norms, block)
                 for row, suspects in enumerate(self._suspects(case, block).tolist()):
-                    unusual = [at for at in suspects if case.surprise[row, at] > _UNUSUAL]
+                    unusual = [at for at in suspects if case.surprise[row, at] > UNUSUAL]
                     findings = [case.finding(row, at) for at in (unusual or suspects)[:count]]
                     found.append((bool(unusual), findings))
         return found

@@ -24,9 +24,13 @@ def _pairs(correlations: np.ndarray) -> np.ndarray:
     """Rows of columns and of their partners: each column's closest first, then the next."""
     strength = np.abs(correlations)
     np.fill_diagonal(strength, 0)
-    partners = np.argsort(-strength, axis=1, kind="stable")[:, :_PARTNERS].T
-    pairs = np.column_stack([np.indices(partners.shape)[1].ravel(), partners.ravel()])
-    pairs = pairs[strength[tuple(pairs.T)] >= _WEAKEST][: max(_MOST, len(strength))]
+    found = [np.empty((0, 2), int)]
+    # Sorting would take seconds for thousands of columns.
+    for _ in range(min(_PARTNERS, len(strength))):
+        closest = np.arange(len(strength)), strength.argmax(axis=1)
+        found.append(np.column_stack(closest)[strength[closest] >= _WEAKEST])
+        strength[closest] = 0
+    pairs = np.concatenate(found)[: max(_MOST, len(strength))]
     # Each pair is judged from both sides, so that either column can take the blame.
     return np.unique(np.vstack([pairs, pairs[:, ::-1]]), axis=0).T
 

@@ -3,6 +3,9 @@
 import numpy as np
 from numba import njit
 
+UNUSUAL = np.log(8)
+"""The least surprise, in nats, that counts as unusual."""
+
 
 @njit(nogil=True, cache=True)
 def _count(lines: np.ndarray, sizes: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
