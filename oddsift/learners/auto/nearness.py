@@ -34,7 +34,8 @@ def _weigh(
     In each view nearness is a rational quadratic kernel whose length is set by both rows' radii.
     """
     width = places.shape[2]
-    panel, reach = np.zeros((2, width, _TILE), np.float32), np.ones((2, _TILE), np.float32)
+    # Columns a power of two apart would push each other out of the cache while being filled.
+    panel, reach = np.zeros((2, width, _TILE + 16), np.float32), np.ones((2, _TILE), np.float32)
     squares, near = np.empty(_TILE, np.float32), np.empty(_TILE, np.float32)
     for start in range(0, len(places), _TILE):
         tile, tile_radii = places[start : start + _TILE], radii[start : start + _TILE]
