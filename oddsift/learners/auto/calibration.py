@@ -15,7 +15,7 @@ _RECENT = 40
 _MEMORY, _SOFTNESS = 12.0, 10.0
 _USUAL, _FIRMNESS = np.array([-5.5, 1.0]), np.array([0.9, 18.0])
 # An answered row's score has the help of later answers, which an open row's has not.
-_LIFT, _FLATTENING = 0.75, 0.92
+_LIFT, _FLATTENING = 1.1, 0.92
 _LEAST_SLOPE, _SUREST = 0.1, 0.99
 
 
