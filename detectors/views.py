@@ -53,6 +53,8 @@ class Views(NamedTuple):
         scale = np.abs(ordered[:, cut : n - cut]).mean(axis=1)
         if not scale.all():
             scale = np.where(scale > 0, scale, np.abs(ordered).mean(axis=1))
+        # The mean understates a mostly-zero column's spread, and every other value would seem wild.
+        scale /= np.sqrt(np.mean(ordered != 0, axis=1).clip(0.1))
         # In a column that never varied, any change is to stand out.
         scale = np.where(scale > 0, scale, 1e-3 * np.maximum(np.abs(center), 1)).clip(1e-150)
         ordered /= scale[:, None]
@@ -81,6 +83,11 @@ class Views(NamedTuple):
         scaled *= np.sqrt(weights)[:, None]
         scaled /= spread
         width = X.shape[1]
+        # The weights all but silence a mostly-zero column, which is no thin direction for that.
+        mostly_same = np.flatnonzero(np.mean(self.center == X, axis=0) > 0.5)
+        restored = np.zeros((len(mostly_same), width))
+        restored[np.arange(len(mostly_same)), mostly_same] = 1
+        scaled = np.vstack([scaled, restored])
         if width <= _EXACT_AXES_UP_TO:
             variances, axes = np.linalg.eigh(scaled.T @ scaled)
             variances, axes = variances[::-1].clip(0), axes.T[::-1]

@@ -336,7 +336,7 @@ class Review:
         return Model(preparation, ground, self.learner, first, self.look_up)
 
     def _use(self, model: Model, table: Table) -> None:
-        self.model, self._norms = model, None
+        self.model, self._norms, self._caches = model, None, Caches()
         self._window.replace(Chunk(table, model.ground.X, model.ground.scores))
 
     def _take(self, rows: list[int]) -> Table:

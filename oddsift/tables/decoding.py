@@ -11,7 +11,8 @@ from oddsift.errors import InputError
 from . import wording
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949"]
+# One single-byte code page only: a few accents cannot tell them apart, and España would garble.
+_ENCODINGS += ["cp1252", "cp932", "gb18030", "cp949"]
 _EXAMINED = 2**24
 NOT_TEXT = (
     "It is a binary file, or text in a rare encoding. Save the table as CSV in UTF-8, set the "

@@ -89,3 +89,13 @@ def test_a_change_in_a_constant_column_stands_out():
     X[:, 2] = 5
     model = Committee(random_state=0).fit(X)
     assert model.oddness([[0, 0, 6, 0, 0, 0]])[0] > model.training_scores_.max()
+
+
+@pytest.mark.parametrize("share", [0.03, 0.1, 0.25])
+def test_a_mostly_zero_column_does_not_hide_a_broken_correlation(share):
+    rng = np.random.default_rng(5)
+    weight = rng.lognormal(2, 0.5, 1500)
+    refund = np.where(rng.random(1500) < share, rng.gamma(2, 10, 1500), 0)
+    X = np.column_stack([weight, 3 * weight + rng.normal(size=1500), refund])
+    X[7] = 4.5, 38, 0
+    assert 7 in np.argsort(-Committee(random_state=0).fit(X).training_scores_)[:3]

@@ -214,8 +214,8 @@ def test_wrong_options(read, option, cause):
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
-        ("cp1251", "город Москва Казань Новосибирск"),
-        ("cp1250", "město Plzeň Říčany Třebíč"),
+        ("cp1252", "land France Norge España"),
+        ("cp1252", "fee £5 £7 £9"),
         ("cp1252", "año Málaga Coruña León"),
         ("cp932", "都市 東京 さいたま 名古屋"),
         ("gb18030", "城市 北京 上海 广州"),
