@@ -8,11 +8,11 @@ import { RowMap } from "./map.mjs";
 
 function describe(frame) {
   const { replay, total, flagged, rings, axes, points } = frame;
-  const variance = frame.flat ? "Only one direction varies" : `Shows ${Math.round(100 * frame.variance)}% of the variance`;
+  const variance = frame.flat ? "At most one direction varies" : `Shows ${Math.round(100 * frame.variance)}% of the variance`;
   const circled = rings < flagged ? `${number(rings)} of ${number(flagged)}` : number(flagged);
   const parts = [!axes.length && variance, `${circled} circled`, points.dense && "darker is denser"];
   setText(byId("map-caption"), parts.filter(Boolean).join(" · "));
-  byId("map-panel").toggleAttribute("data-clean", frame.clean);
+  byId("map-panel").setAttribute("data-basis", frame.basis ?? "");
   const rows = replay && `Rows ${number(replay.first + 1)}–${number(replay.seen)} of ${number(total)}`;
   const position = replay ? replay.error || rows + (replay.behind ? " · at full speed" : "") : "";
   setText(byId("replay-position"), position);

@@ -140,12 +140,13 @@ def frame(
             player, settings = session.player, session.settings
             wanted = Look.parse({} if look is None else look, len(scene.table.names))
             drawing = Drawing(scene, wanted, session.facet(Scales))
+            basis = scene.view.review.basis
             extra = {
                 # The card on screen is swapped when this changes, so a mere restart must keep it.
                 "view": str((settings.model, settings.strategy, player and scene.view.id)),
                 "replay": player and player.describe(),
                 "total": len(scene.table),
-                "clean": scene.view.review.basis is not None,
+                "basis": basis and ("taught" if basis.history.steps else "clean"),
                 "current": drawing.where(row),
             }
             selection = session.facet(Selections).get(wanted.selection)
