@@ -9,7 +9,7 @@ import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
 from .common import parser, print_table
-from .driving import Server, answer, choose, launch, new_page, upload
+from .driving import Server, answer, choose, launch, new_page, shown_row, upload
 from .shapes import SHAPES, write_table
 
 # A task queued from inside a frame runs once that frame is painted.
@@ -79,8 +79,11 @@ def measure(
     upload(page, server, write_table(server.home, "narrow", 500))
     for rows in sizes:
         path = write_table(server.home, shape, rows)
+        page.goto(server.url)
+        page.wait_for_selector("#upload", state="attached")
         start = time.perf_counter()
-        upload(page, server, path)
+        page.set_input_files("#upload", path)
+        shown_row(page)
         yield f"{rows:,}", "Upload to first question, s", time.perf_counter() - start
         yield from ((f"{rows:,}", *figure) for figure in time_keys(page))
         yield from ((f"{rows:,}", *figure) for figure in time_clicks(page))

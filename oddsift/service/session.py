@@ -180,6 +180,8 @@ class Session:
                 self._stop_replay()
             elif self.player and (action == "pause" or not self.player.ended):
                 getattr(self.player, action)()
+            elif action != "pause" and self.job.running and self._building:
+                raise InputError("The rows are being ranked again. Wait for that, or cancel it.")
             elif action != "pause" and not self.job.running:
                 self._wanted, play = self.settings, action == "play"
                 self._start("Starting the replay", lambda: self._begin_replay(scene.table, play))

@@ -91,8 +91,14 @@ class Settings:
     def model(self) -> list[Any]:
         """Everything that the whole table's scores depend on."""
         kinds: tuple[catalog.Kind, ...] = ("detector", "learner")
-        data = [self.seed, self.roles, self.anomaly, self.clean, self.saved]
+        data = [self.seed, self.roles, self.anomaly, self.clean]
         if self.stream is not None:
             plan = Plan(**self.stream)
             data += [self.window, self.recheck_every, plan.span, plan.roles]
-        return [*data, *([getattr(self, kind), self.options_of(kind)] for kind in kinds)]
+        return [*data, *([getattr(self, kind), self._in_force(kind)] for kind in kinds)]
+
+    def _in_force(self, kind: catalog.Kind) -> dict[str, Any]:
+        """Defaults too, so that a form sent back unchanged fits nothing again."""
+        name = getattr(self, kind)
+        defaults = {each.name: each.default for each in catalog.entry(kind, name).settings}
+        return defaults | self.saved.get(f"{kind}/{name}", {}) | self.options_of(kind)

@@ -78,6 +78,12 @@ def test_cancel_keeps_the_model_that_was_there(open_file):
     assert status["settings"]["detector"] == review.workspace.settings(review.id).detector != "lof"
 
 
+def test_a_form_sent_back_unchanged_fits_nothing_again(review):
+    before = review.settled()["version"]
+    options = {"detector": {"n_estimators": "100"}}
+    assert review.configure(options=options, window=50)["version"] == before
+
+
 def test_a_bad_setting_is_refused_by_name(review):
     with pytest.raises(InputError, match="Trees must be a whole number"):
         review.configure(detector="iforest", options={"detector": {"n_estimators": "many"}})
