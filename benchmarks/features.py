@@ -1,5 +1,6 @@
 """Every step from a file to a report, through Python and the command line, on four shapes."""
 
+import gc
 import json
 import os
 import subprocess
@@ -63,6 +64,7 @@ def steps(path: Path) -> dict[str, float]:
     timed("Report", lambda: report_of(review, path.name))
     timed("Save", lambda: review.save(saved))
     table, review = review.held.table, None
+    gc.collect()
     timed("Load and apply", lambda: Review.load(saved).ingest(table))
     return times
 

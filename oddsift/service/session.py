@@ -20,6 +20,7 @@ from ..store.owners import Owners
 from ..store.remarks import Remarks
 from ..store.reviews import Record, Reviews
 from ..tables import Table, read_table
+from . import memory
 from .analysis import Analysis, Scene, analyse, cache_scope
 from .archives import attached_basis, changes_for, is_saved
 from .crew import Crew
@@ -247,8 +248,10 @@ class Session:
                 self.remarks.write(dict(self._saved.remarks), owner)
                 self.ledger.record_history(self._saved.history, self._saved.made_up, owner)
             self._stop_work()
-            self.table, self._whole = table, whole
+            replaced, self.table, self._whole = self.ready, table, whole
             self._commit(self._wanted)
+        if replaced:
+            memory.give_back()
 
     def _begin_replay(self, table: Table, play: bool) -> None:
         settings = self.settings
