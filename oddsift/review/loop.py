@@ -172,7 +172,7 @@ class Review:
             check_columns(table, self.model.preparation)
             chunk = self.model.read(table)
             self._window.add(chunk)
-            return self.model.score(chunk, self.history).copy()
+            return self.model.score(chunk, self.history, self._window.seen - len(table)).copy()
         if size is None:
             whole = Table.concat([self.held.table, table]) if self.rows else table
             model = self._fitted(whole, 0, None if self.rows else self._memo)

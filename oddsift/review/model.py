@@ -65,7 +65,7 @@ class Model:
         self._prior = History()
         self._twins: Twins | None = None
         self._lessons: Recent[Lesson] = Recent(4)
-        self._last_read: tuple[Chunk | None, Codes] = None, ()
+        self._last_read: tuple[int, Codes] = 0, ()
 
     def freeze(self, prior: History) -> None:
         """Serve for other tables from now on, taught `prior` before any of their answers."""
@@ -120,15 +120,20 @@ class Model:
         """Such rows as the student sees them."""
         student = self.student
         assert student
-        start = (self.end if first is None else first) - self.first
-        fitted = take(student.codes, slice(start, None))
-        later = slice(len(fitted[0]), None)
-        if later.start == len(chunk.X):
-            return fitted
-        if self._last_read[0] is not chunk:
-            codes = self._read_codes(student, chunk.X[later], chunk.scores[later])
-            self._last_read = chunk, join(fitted, codes) if later.start else codes
-        return self._last_read[1]
+        if first is None:
+            return self._read_codes(student, chunk.X, chunk.scores)
+        known = take(student.codes, slice(first - self.first, None))
+        since, last = self._last_read
+        if last and since <= first and len(known[0]) < len(chunk.X):
+            # A sliding window has few rows that it did not have the last time.
+            again = take(last, slice(first - since, first - since + len(chunk.X)))
+            known = max(known, again, key=lambda codes: len(codes[0]))
+        later = slice(len(known[0]), None)
+        if later.start < len(chunk.X):
+            new = self._read_codes(student, chunk.X[later], chunk.scores[later])
+            known = join(known, new) if later.start else new
+            self._last_read = first, known
+        return known
 
     def _read_codes(self, student: Student, X: np.ndarray, scores: np.ndarray) -> Codes:
         if self._twins is None:

@@ -70,7 +70,7 @@ def timeline(session: Session, selection: str | None) -> dict[str, Any]:
         review, times, column = scene.whole.review, moments(scene), time_column(scene.table)
         scores, chosen = review.ranking.scores, session.facet(Selections).get(selection)
         threshold, pool = review.ranking.threshold(review.budget), review.pool()
-    known = np.flatnonzero(~np.isnan(times))
+    known, found = np.flatnonzero(~np.isnan(times)), pool.closed[pool.signs > 0]
     start, length = times[known].min(initial=np.inf), np.ptp(times[known]) if len(known) else 0
 
     def peaks(rows: np.ndarray) -> dict[str, Any]:
@@ -87,7 +87,7 @@ def timeline(session: Session, selection: str | None) -> dict[str, Any]:
         "dated": bool(column and column.field.dated),
         "threshold": threshold,
         "all": peaks(known),
-        "anomalies": peaks(np.intersect1d(pool.closed[pool.signs > 0], known)),
+        "anomalies": peaks(found[~np.isnan(times[found])]),
         "selected": peaks(known[chosen.chosen[known]] if chosen else known[:0]),
     }
 

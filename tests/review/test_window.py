@@ -44,3 +44,15 @@ def test_answers_go_on_teaching_after_their_rows_have_left():
         review.ingest(noise(2000, 1))
         gaps.append(np.subtract(*review.ingest(probes)))
     assert gaps[0] > 0 > gaps[1]
+
+
+def test_looking_at_a_stream_does_not_change_its_scores():
+    watched, unwatched = Review(window=300), Review(window=300)
+    for review in (watched, unwatched):
+        review.ingest(noise(300))
+        review.tell({1: "anomaly", 2: "normal"})
+        for seed in range(1, 20):
+            review.ingest(noise(23, seed))
+            if review is watched:
+                review.scores()
+    np.testing.assert_allclose(watched.scores(), unwatched.scores(), rtol=1e-5)
