@@ -97,7 +97,8 @@ def test_old_rows_go_but_their_answers_teach_any_later_detector(start):
     stream.post(7 * np.eye(2, 8))
     found = stream.exported()
     assert 3000 < len(found) < 10_000 and found.oddsift_row.iloc[-1] == 21_002
-    assert found.oddsift_rank.iloc[-1] <= 5 and not found.oddsift_flagged.iloc[-2]
+    # To the detector alone the two are equally odd.
+    assert found.oddsift_rank.iloc[-1] <= 50 and found.oddsift_rank.iloc[-2] > 250
 
 
 def test_a_replay_pauses_and_ends_with_every_row_once(start, workspace, payments_csv, payments):

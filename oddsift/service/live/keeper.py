@@ -26,11 +26,15 @@ def keep_running(reviews: Reviews, worker: Transport) -> None:
                 worker.call("ask", review_id=review_id, method="wake", arguments={}, author="")
 
     def run() -> None:
+        failing = False
         while True:
             try:
                 ask_after_all()
+                failing = False
             except Exception as error:
-                _log.warning("Streams cannot be looked after just now: %s", error)
+                if not failing:
+                    _log.warning("Streams cannot be looked after just now: %s", error)
+                failing = True
             time.sleep(_EVERY)
 
     threading.Thread(target=run, daemon=True).start()
