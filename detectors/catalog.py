@@ -38,6 +38,16 @@ _SPACE_TREES = (
     Setting("max_depth", "Depth", "int", 8, "Deeper trees see finer detail.", low=1, high=8),
 )
 
+_TREES = Setting(
+    "n_estimators",
+    "Trees",
+    "int",
+    100,
+    "More trees give a steadier ranking and take longer.",
+    low=1,
+    high=1000,
+)
+
 CATALOG = by_name(
     Entry(
         "auto",
@@ -54,15 +64,7 @@ CATALOG = by_name(
                 low=1,
                 high=4096,
             ),
-            Setting(
-                "n_estimators",
-                "Trees",
-                "int",
-                100,
-                "More trees give a steadier ranking and take longer.",
-                low=1,
-                high=1000,
-            ),
+            _TREES,
         ),
     ),
     Entry(
@@ -70,17 +72,7 @@ CATALOG = by_name(
         "Isolation forest",
         "Very fast on any table: finds rows that a few random cuts set apart.",
         "oddsift.detectors:IsolationForest",
-        (
-            Setting(
-                "n_estimators",
-                "Trees",
-                "int",
-                100,
-                "More trees give a steadier ranking and take longer.",
-                low=1,
-                high=1000,
-            ),
-        ),
+        (_TREES,),
     ),
     Entry(
         "kmeans",

@@ -1,7 +1,6 @@
 """The loop that the page, the command line and Python all drive."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from numbers import Integral
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -254,16 +253,6 @@ class Review:
         rows = self.history.rows[len(before.rows) :].tolist()
         self.history = before
         return rows
-
-    @contextmanager
-    def supposing(self, answers: Mapping[Any, Label | str]) -> Iterator[None]:
-        """Behave, inside the block, as if these answers had been given."""
-        history = self.history
-        self.tell(answers)
-        try:
-            yield
-        finally:
-            self.history = history
 
     def adopt(self, history: History, take: Callable[[list[int]], Table]) -> None:
         """Take over another review's answers. `take` gives their rows, which may not be held."""

@@ -81,10 +81,6 @@ class Session:
         self._rebuild(f"Opening {record.file_name}")
 
     @property
-    def cells(self) -> int:
-        return len(self.table) * len(self.table.names) if self.table else 0
-
-    @property
     def ready(self) -> bool:
         return self._whole is not None
 
