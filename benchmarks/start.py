@@ -8,8 +8,8 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from .common import parser, print_table, seconds
+from .costs import run_python
 from .driving import Server, answer, launch, new_page
-from .features import run
 
 
 def first_visit(page: Page, home: Path, **environment: str) -> tuple[float, float]:
@@ -26,7 +26,7 @@ def first_visit(page: Page, home: Path, **environment: str) -> tuple[float, floa
 
 
 def measure(page: Page, folder: Path) -> Iterator[tuple[str, float]]:
-    yield "`oddsift --help`", seconds(lambda: run("-m", "oddsift", "--help"), 5)
+    yield "`oddsift --help`", seconds(lambda: run_python("-m", "oddsift", "--help"), 5)
     for name in ("first run", "later runs"):
         times = first_visit(page, folder / "home", NUMBA_CACHE_DIR=str(folder / "kernels"))
         yield f"Start to first page, {name}", times[0]
