@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import pdist
-from sklearn.metrics import average_precision_score, roc_curve
 
-from .design import FPR_LIMITS
+from .design import FPR_LIMITS, RANKED
+from .sweep import Sweep
 
 
 def _ratio(part: float, whole: float) -> float:
@@ -26,13 +26,10 @@ def from_counts(tp: int, fp: int, tn: int, fn: int) -> dict[str, Any]:
     }
 
 
-def _areas(truth: np.ndarray, scores: np.ndarray) -> dict[str, float]:
-    fpr, tpr, _ = roc_curve(truth, scores)
-    areas = {"auc": float(np.trapezoid(tpr, fpr))}
+def _areas(sweep: Sweep) -> dict[str, float]:
+    areas = {"auc": sweep.roc_auc, "average_precision": sweep.average_precision}
     for limit in FPR_LIMITS:
-        stop = np.searchsorted(fpr, limit, "right")
-        last = np.interp(limit, fpr[stop - 1 : stop + 1], tpr[stop - 1 : stop + 1])
-        area = float(np.trapezoid(np.append(tpr[:stop], last), np.append(fpr[:stop], limit)))
+        area = sweep.partial_auc(limit)
         chance = limit**2 / 2
         areas[f"auc_fpr_{limit}"] = area
         areas[f"auc_fpr_normalized_{limit}"] = (1 + (area - chance) / (limit - chance)) / 2
@@ -43,19 +40,16 @@ def quality(
     truth: np.ndarray, scores: np.ndarray, threshold: float, wanted: Collection[str]
 ) -> dict[str, Any]:
     """At least the `wanted` measures. `truth` must hold both classes."""
-    tn, fp, fn, tp = np.bincount(2 * truth + (scores > threshold), minlength=4).tolist()
-    values = from_counts(tp, fp, tn, fn)
-    if any(name.startswith("auc") for name in wanted):
-        values |= _areas(truth, scores)
-    if "average_precision" in wanted:
-        values["average_precision"] = float(average_precision_score(truth, scores))
-    return values
+    flagged = scores > threshold
+    tp, raised, known = (int(np.count_nonzero(rows)) for rows in (flagged & truth, flagged, truth))
+    values = from_counts(tp, raised - tp, len(truth) - raised - known + tp, known - tp)
+    return values | _areas(Sweep(scores, truth)) if set(wanted) & set(RANKED) else values
 
 
 def diversity(X: np.ndarray, gamma: float) -> dict[str, float]:
-    """The distance between the closest two rows of a batch; 0 for a single row."""
-    closest = float(pdist(X).min()) if len(X) > 1 else 0.0
-    angle = -float(np.exp(-gamma * closest**2)) if len(X) > 1 else 0.0
+    """The distance between the closest two rows of a batch of several."""
+    closest = float(pdist(X).min())
+    angle = -float(np.exp(-gamma * closest**2))
     return {"euclidean_batch_diversity": closest, "angle_batch_diversity": angle}
 
 

@@ -39,7 +39,8 @@ def jsonable(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [jsonable(each) for each in value]
     if hasattr(value, "tolist"):
-        return jsonable(value.tolist())
+        plain = getattr(getattr(value, "dtype", None), "kind", "O") in "biuU"
+        return value.tolist() if plain else jsonable(value.tolist())
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     return value if value is None or isinstance(value, str | int) else str(value)

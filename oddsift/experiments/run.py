@@ -5,7 +5,7 @@ import platform
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from hashlib import blake2b
@@ -22,6 +22,7 @@ from .. import catalog
 from ..labels import Label
 from ..learners.refit import Refit
 from ..review import Query, Review
+from ..review.archive import parameters_of
 from ..strategies.synthesis import Synthesis
 from ..tables import Table
 from .design import COSTS, COUNTED, DIVERSITIES, RANKED, Experiment
@@ -44,15 +45,20 @@ class _Run:
         self.design, self.table, self.recorder = design, table, Recorder(design.metrics)
         self.train, self.test, self.initial = divide(design, table)
         self.truth = np.asarray(table.truth)
-        self.preparation = prepared(design.scaling, table.take(self.train))
+        self.preparation = prepared(design.scaling, self._rows(self.train))
         self.review = self._review()
         # Synthesis from labelled rows is meant to explore, so it must not see the others.
         hidden = design.split == "Sl" and isinstance(self.review.strategy, Synthesis)
         self.held = self.initial if hidden else self.train
         self.oracle = oracle_for(design, table, self.preparation, self.held)
         apart = not np.array_equal(self.held, self.test)
-        self._test_rows = self.preparation.transform(table.take(self.test)) if apart else None
+        self._test_rows = self.preparation.transform(self._rows(self.test)) if apart else None
+        self._test_truth = self.truth[self.test]
         self._finds = 0
+
+    def _rows(self, positions: np.ndarray) -> Table:
+        """The rows at sorted positions, without a copy if they are all."""
+        return self.table if len(positions) == len(self.table) else self.table.take(positions)
 
     def _review(self) -> Review:
         design = self.design
@@ -80,7 +86,7 @@ class _Run:
         review, initial, split = self.review, self.initial, self.design.split
         if split in ("Si", "Sl") and not isinstance(review.learner, Refit):
             review.fit_on(self.table.take(initial[~self.truth[initial] | (split == "Sl")]))
-        review.ingest(self.table.take(self.held))
+        review.ingest(self._rows(self.held))
         rows = np.searchsorted(self.held, initial).tolist()
         review.tell(dict(zip(rows, map(_label, self.truth[initial]), strict=True)))
 
@@ -90,7 +96,7 @@ class _Run:
         if wanted & {"cm", *COUNTED, *RANKED}:
             pool = self.review.pool()
             scores = pool.scores if self._test_rows is None else pool.judge(self._test_rows)
-            values = quality(self.truth[self.test], scores, pool.threshold, wanted)
+            values = quality(self._test_truth, scores, pool.threshold, wanted)
             self.recorder.log(iteration, values)
 
     def _entry(self, query: Query) -> Any:
@@ -108,12 +114,17 @@ class _Run:
         if fallback := self.review.fallback:
             values["fallback"] = fallback
         if self.recorder.wanted & set(DIVERSITIES):
-            X = self.preparation.transform(Table.concat(query.table for query in queries))
-            values |= diversity(X, self.review.pool().gamma)
+            values |= self._diversity(queries)
         self.recorder.log(iteration, values)
         rows = [query.row for query in queries if query.row is not None]
         self._finds += int(self.truth[self.held[rows]].sum())
         self.review.tell(dict(zip(queries, map(_label, answers), strict=True)))
+
+    def _diversity(self, queries: list[Query]) -> dict[str, float]:
+        if len(queries) == 1:
+            return dict.fromkeys(DIVERSITIES, 0.0)
+        X = self.preparation.transform(Table.concat(query.table for query in queries))
+        return diversity(X, self.review.pool().gamma)
 
     def step(self, iteration: int) -> dict[str, str] | None:
         """Fit and evaluate, then ask unless this is the last. Returns a status once it is over."""
@@ -144,11 +155,8 @@ class _Run:
     def _part(self, kind: catalog.Kind) -> dict[str, Any]:
         choice, made = getattr(self.design, kind), getattr(self.review, kind)
         entry = catalog.entry_of(kind, choice)
-        if is_dataclass(made):
-            param = {each.name: getattr(made, each.name) for each in fields(made)}
-        else:
-            param = made.get_params(deep=False) if hasattr(made, "get_params") else {}
-        return {"type": entry.name if entry else type(choice).__name__, "param": param}
+        name = entry.name if entry else type(choice).__name__
+        return {"type": name, "param": parameters_of(made)}
 
     def described(self, name: str) -> dict[str, Any]:
         design, model, rules, fitted = self.design, self.review.model, {}, {}
@@ -156,7 +164,7 @@ class _Run:
             rules = {"gamma": detector.gamma or detector.gamma_rule}
             rules["C"] = detector.C or detector.cost_rule
             fitted = {"gamma": detector.gamma_, "C": detector.C_}
-        pools = np.full(len(self.table), "U", object)
+        pools = np.full(len(self.table), "U", "U4")
         pools[self.initial] = np.where(self.truth[self.initial], "Lout", "Lin")
         oracle = "function" if callable(design.oracle) else design.oracle
         kept = ("batch", "initial_size", "budget", "scaling", "seed")
@@ -171,7 +179,7 @@ class _Run:
                 "type": oracle,
                 "param": {**design.options["oracle"], "noise": design.noise},
             },
-            "param": {"num_al_iterations": design.iterations, "initial_pools": pools.tolist()}
+            "param": {"num_al_iterations": design.iterations, "initial_pools": pools}
             | {key: getattr(design, key) for key in kept},
         }
 

@@ -31,7 +31,7 @@ def divide(design: Experiment, table: Table) -> tuple[np.ndarray, np.ndarray, np
     train = test = np.arange(len(table))
     if design.split == "Sh":
         train = _stratified(truth, round(0.8 * len(truth)), rng)
-        test = np.setdiff1d(test, train)
+        test = np.delete(test, train)
         if len(np.unique(truth[test])) < 2:
             raise InputError("The split Sh needs at least 3 anomalies and 3 normal rows to share.")
     normal, size = train[~truth[train]], design.initial_size

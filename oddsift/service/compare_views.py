@@ -10,9 +10,8 @@ import pyarrow as pa
 from ..errors import InputError
 from ..experiments.comparison import Comparison
 from ..experiments.comparison.answers import answered_ranks
-from ..experiments.comparison.measures import mid_ranks
 from ..experiments.comparison.result import flat
-from ..experiments.comparison.standing import Standing
+from ..experiments.comparison.standing import Standing, mid_ranks
 from ..labels import Label
 from ..tables import Role
 from ..tables.write_csv import write_csv

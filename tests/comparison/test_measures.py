@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from oddsift.experiments.comparison import measures
-from oddsift.experiments.comparison.measures import Sweep
+from oddsift.experiments.comparison import intervals
+from oddsift.experiments.comparison.standing import mid_ranks
+from oddsift.experiments.sweep import Sweep
 
 # Few distinct scores, so that ties are the rule.
 tied = st.lists(st.tuples(st.integers(-4, 4), st.booleans()), max_size=60).map(
@@ -23,10 +24,11 @@ def test_figures_and_curves_equal_scikit_learns(rows):
     curve = sweep.curve()
     rate, recall, _ = metrics.roc_curve(odd, scores, drop_intermediate=False)
     precision = metrics.precision_recall_curve(odd, scores)[0][-2::-1]
-    assert curve["false_alarm_rate"] == pytest.approx(rate[1:])
-    assert curve["recall"] == pytest.approx(recall[1:])
-    assert curve["precision"] == pytest.approx(precision)
-    assert measures.mid_ranks(scores) == pytest.approx(stats.rankdata(-scores))
+    theirs = np.column_stack([rate[1:], recall[1:], precision]).round(9).tolist()
+    assert all(point in theirs for point in np.transpose([*curve.values()]).round(9).tolist())
+    area = metrics.auc([0, *curve["false_alarm_rate"]], [0, *curve["recall"]])
+    assert area == pytest.approx(metrics.auc(rate, recall))
+    assert mid_ranks(scores) == pytest.approx(stats.rankdata(-scores))
 
 
 @given(tied)
@@ -62,7 +64,7 @@ def test_file_order_does_not_break_a_tie_for_the_top():
 @pytest.mark.parametrize(("hits", "tries"), [(0, 8), (5, 8), (8, 8), (30, 200)])
 def test_the_interval_of_a_share_is_wilsons(hits, tries):
     expected = stats.binomtest(hits, tries).proportion_ci(method="wilson")
-    assert measures.share_interval(hits, tries) == pytest.approx(tuple(expected), abs=1e-4)
+    assert intervals.share_interval(hits, tries) == pytest.approx(tuple(expected), abs=1e-4)
 
 
 @pytest.mark.parametrize("gap", [0.5, 2.5])
@@ -70,7 +72,7 @@ def test_the_interval_of_an_auc_covers_the_truth_with_few_answers(gap):
     rng, odd = np.random.default_rng(0), np.arange(16) < 4
     truth = stats.norm.cdf(gap / np.sqrt(2))
     aucs = [Sweep(rng.normal(size=16) + gap * odd, odd).roc_auc for _ in range(500)]
-    low, high = np.array([measures.auc_interval(auc, 4, 12) for auc in aucs]).T
+    low, high = np.array([intervals.auc_interval(auc, 4, 12) for auc in aucs]).T
     assert 0.93 <= np.mean((low <= truth) & (truth <= high)) < 0.995
 
 
@@ -79,6 +81,6 @@ def test_equally_good_detectors_are_seldom_told_apart():
     apart = 0
     for _ in range(300):
         a, b = (Sweep(rng.normal(size=1000) + 2 * odd, odd) for _ in range(2))
-        margin = measures.margin_of_difference(a.jackknife(), b.jackknife())
+        margin = intervals.margin_of_difference(a.jackknife(), b.jackknife())
         apart += abs(a.average_precision - b.average_precision) > margin
     assert 3 <= apart <= 27

@@ -33,7 +33,6 @@ def test_recorded_diversity(shared_data):
     X = np.loadtxt(shared_data / "ocal-dummy.csv", delimiter=",", usecols=range(7))
     values = diversity(X[np.array([65, 84, 156, 57, 149, 6, 26, 32]) - 1], 1.2853445212434)
     assert list(values.values()) == pytest.approx([0.1188657745, -0.9820031865])
-    assert set(diversity(X[:1], 1).values()) == {0}
 
 
 def test_summaries_of_a_curve_worked_by_hand():

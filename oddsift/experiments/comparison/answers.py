@@ -17,7 +17,8 @@ import numpy as np
 from scipy.stats import fisher_exact
 
 from ...labels import Label
-from .measures import Sweep, auc_interval, share_interval
+from ..sweep import Sweep
+from .intervals import auc_interval, share_interval
 
 PER_ROUND = 8
 """Rows of each contender in one round."""

@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...labels import Label
 from .answers import BlindRounds, answered_figures
 from .columns import as_text
-from .measures import margin_of_difference
+from .intervals import margin_of_difference
 from .plan import Plan
 from .standing import Standing, overlap
 from .subject import Subject

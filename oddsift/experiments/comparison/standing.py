@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...strategies.base import best_first
-from .measures import Sweep, mid_ranks
+from ..sweep import Sweep
 from .plan import PLANTED, Contender, Task
 from .planting import recovery
 from .runs import Run
@@ -88,6 +88,17 @@ class Standing:
             },
             "runs": list(self.runs),
         }
+
+
+def mid_ranks(scores: np.ndarray) -> np.ndarray:
+    """1 is oddest, tied rows share the mean of their places, and NaN stays NaN."""
+    order = np.argsort(-scores)[: np.count_nonzero(~np.isnan(scores))]
+    ordered = scores[order]
+    ends = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]) + 1, len(ordered))
+    sizes = np.diff(ends, prepend=0)
+    ranks = np.full(len(scores), np.nan)
+    ranks[order] = np.repeat(ends - (sizes - 1) / 2, sizes)
+    return ranks
 
 
 def overlap(first: np.ndarray, second: np.ndarray) -> float:
