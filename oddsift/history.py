@@ -35,17 +35,16 @@ class History:
     def key(self) -> str:
         return self.keys[-1]
 
-    def then(self, answers: Mapping[int, Label]) -> "History":
-        """This history with one more step."""
-        rows = np.fromiter(answers, np.int64, len(answers))
-        signs = np.fromiter((label.sign for label in answers.values()), np.int8, len(answers))
-        key = blake2b(self.key.encode() + rows.tobytes() + signs.tobytes(), digest_size=16)
-        return History(
-            np.concatenate([self.rows, rows]),
-            np.concatenate([self.signs, signs]),
-            (*self.ends, len(self.rows) + len(rows)),
-            (*self.keys, key.hexdigest()),
-        )
+    def then(self, *steps: Mapping[int, Label]) -> "History":
+        """This history with more steps, each of which gives some rows their answers."""
+        rows, signs, ends, keys = [self.rows], [self.signs], list(self.ends), list(self.keys)
+        for answers in steps:
+            rows.append(np.fromiter(answers, np.int64, len(answers)))
+            signs.append(np.array([label.sign for label in answers.values()], np.int8))
+            content = keys[-1].encode() + rows[-1].tobytes() + signs[-1].tobytes()
+            keys.append(blake2b(content, digest_size=16).hexdigest())
+            ends.append(ends[-1] + len(answers))
+        return History(np.concatenate(rows), np.concatenate(signs), tuple(ends), tuple(keys))
 
     def followed_by(self, later: "History") -> "History":
         if not (self.steps and later.steps):
@@ -69,6 +68,19 @@ class History:
         return History(
             self.rows[:end], self.signs[:end], self.ends[: steps + 1], self.keys[: steps + 1]
         )
+
+    def within(self, held: range) -> tuple[np.ndarray, np.ndarray]:
+        """The positions in `held` of its answered rows, and the signs of their answers."""
+        rows, signs = self.rows[self.latest], self.signs[self.latest]
+        inside = (rows >= held.start) & (rows < held.stop)
+        return rows[inside] - held.start, signs[inside]
+
+    def finds(self, points: int = 200) -> np.ndarray:
+        """Up to `points` pairs of answers given and anomalies found, from none to all."""
+        # An answer about a made-up row finds nothing.
+        found = ((self.signs > 0) & (self.rows >= 0))[self.latest]
+        given = np.unique(np.linspace(0, len(found), points).round().astype(int))
+        return np.column_stack([given, np.concatenate([[0], np.cumsum(found)])[given]])
 
     @cached_property
     def latest(self) -> np.ndarray:

@@ -45,6 +45,11 @@ class Recent(Memo[V]):
         if len(self._values) > self._size:
             self._values.popitem(last=False)
 
+    def copy(self) -> "Recent[V]":
+        other: Recent[V] = Recent(self._size)
+        other._values.update(self._values)
+        return other
+
 
 class once(Generic[V]):
     """A `cached_property` for slow work. Python 3.11's makes every instance wait for any other."""

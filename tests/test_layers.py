@@ -7,6 +7,7 @@ LAYERS = [
     *("cli", "components", "service", "store", "experiments", "workbench", "review"),
     *("strategies", "learners", "streams", "tables"),
 ]
+FOUNDATION = ("collector", "compiling", "errors", "files", "history", "labels", "memo")
 
 
 def imports():
@@ -33,6 +34,8 @@ def test_imports_point_down():
             wrong = theirs != "detectors"
         elif top == "oddsift" and ours in LAYERS and theirs in LAYERS:
             wrong = LAYERS.index(theirs) < LAYERS.index(ours)
+        elif top == "oddsift" and ours in FOUNDATION:
+            wrong = theirs in LAYERS
         else:
             wrong = top in ("dash", "dash_ag_grid", "flask") and ours != "components"
         if wrong:

@@ -124,4 +124,4 @@ def serve(
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         server.run()
     finally:
-        worker.close()
+        workspace.close()

@@ -1,13 +1,14 @@
 """A review as one file: its rows, settings and answers. The model is fitted again from them.
 
 The file is a zip archive. `review.json` holds the format version and all but the cells, which are
-Arrow IPC files: `rows.arrow`, and `basis.arrow` if the review was judged by another table.
+Arrow IPC streams packed by Zstandard: `rows.arrow.zst`, and `basis.arrow.zst` if the review was
+judged by another table. Zip's own packing is eight times slower.
 """
 
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, is_dataclass
 from os import PathLike
 from pathlib import Path
@@ -72,11 +73,12 @@ class Saved:
         real = [row for row in others if row >= 0]
         values = self.made_up | _values(self.table.take(real), real)
         keys = dict(zip(others, MADE_UP[len(basis.outside) :], strict=False))
-        history = basis.history
-        for step in _steps(self.history):
-            history = history.then(
-                {keys.get(row, row - len(self.table)): Label(said) for row, said in step}
+        history = basis.history.then(
+            *(
+                {keys.get(row, row - len(self.table)): said for row, said in step.items()}
+                for step in self.history.by_step()
             )
+        )
         return Basis(
             basis.table, history, basis.outside | {keys[row]: values[row] for row in others}
         )
@@ -96,21 +98,12 @@ class Saved:
             "fields": {name: [asdict(f) for f in t.schema.fields] for name, t in tables.items()},
             "notes": self.table.notes,
         }
-        text = json.dumps(
-            about, default=lambda v: v.item() if isinstance(v, np.generic) else sorted(v)
-        )
-        with (
-            replacing(Path(path)) as out,
-            zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-        ):
-            archive.writestr("review.json", text)
-            for name, table in tables.items():
-                grid = table.to_arrow()
-                with (
-                    archive.open(f"{name}.arrow", "w", force_zip64=True) as member,
-                    pa.ipc.new_stream(member, grid.schema) as writer,
-                ):
-                    writer.write_table(grid)
+        with replacing(Path(path)) as out, zipfile.ZipFile(out, "w") as archive:
+            about["bytes"] = {name: _pack(table, name, archive) for name, table in tables.items()}
+            text = json.dumps(
+                about, default=lambda v: v.item() if isinstance(v, np.generic) else sorted(v)
+            )
+            archive.writestr("review.json", text, zipfile.ZIP_DEFLATED)
 
     @staticmethod
     def read(path: str | PathLike[str], name: str | None = None) -> "Saved":
@@ -126,15 +119,33 @@ class Saved:
             ) from error
 
 
-def _parsed(archive: zipfile.ZipFile) -> Saved:
-    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
+def _pack(table: Table, name: str, archive: zipfile.ZipFile) -> int:
+    """Add a table's cells to `archive`, and return their size before packing."""
+    grid = table.to_arrow()
+    with (
+        archive.open(f"{name}.arrow.zst", "w", force_zip64=True) as member,
+        pa.CompressedOutputStream(member, "zstd") as packed,
+    ):
+        with pa.ipc.new_stream(packed, grid.schema) as writer:
+            writer.write_table(grid)
+        return packed.tell()
+
+
+def _check_size(sizes: Iterable[int]) -> None:
+    if sum(map(abs, sizes)) > MAX_UNPACKED:
         raise InputError(f"It unpacks to more than the limit of {MAX_UNPACKED >> 30} GiB.")
+
+
+def _parsed(archive: zipfile.ZipFile) -> Saved:
+    _check_size(member.file_size for member in archive.infolist())
     about = json.loads(archive.read("review.json"))
     if about["format"] != FORMAT:
         raise InputError(f"It has format {about['format']}, from a newer oddsift. Upgrade oddsift.")
+    _check_size(about["bytes"].values())
 
     def table(name: str, notes: list[str]) -> Table:
-        grid = pa.ipc.open_stream(archive.read(f"{name}.arrow")).read_all()
+        cells = pa.decompress(archive.read(f"{name}.arrow.zst"), about["bytes"][name], "zstd")
+        grid = pa.ipc.open_stream(cells).read_all()
         check_shape(*grid.shape)
         grid.validate(full=True)
         fields = [
@@ -176,12 +187,10 @@ def _steps(history: History) -> list[list[tuple[int, Label]]]:
 
 
 def _history(steps: list[Any], rows: range, others: Mapping[int, Any]) -> History:
-    history = History()
-    for step in steps:
-        if not all(type(row) is int and (row in rows or row in others) for row, _ in step):
-            raise ValueError(step)
-        history = history.then({row: Label(said) for row, said in step})
-    return history
+    answered = (row for step in steps for row, _ in step)
+    if not all(type(row) is int and (row in rows or row in others) for row in answered):
+        raise ValueError("An answer is for no row.")
+    return History().then(*({row: Label(said) for row, said in step} for step in steps))
 
 
 def _values(table: Table, keys: list[int]) -> dict[int, dict[str, Any]]:

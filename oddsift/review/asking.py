@@ -83,25 +83,23 @@ def pool_of(review: "Review", caches: Caches) -> Pool:
     if model is None:
         raise InputError("The stream is still warming up.")
     held, ranking, budget = review.held, review.ranking, review.budget
-    answered, signs = history.rows[history.latest], history.signs[history.latest]
-    inside = (answered >= rows.start) & (answered < rows.stop)
     own = isinstance(review.detector, SVDD) and isinstance(review.learner, Refit | NoLearning)
 
     def taught() -> tuple[np.ndarray, np.ndarray]:
-        ids, within = answered[signs != 0], inside[signs != 0]
+        ids = history.rows[history.taught]
+        within = (ids >= rows.start) & (ids < rows.stop)
         X = np.empty((len(ids), held.X.shape[1]), held.X.dtype)
         X[within] = held.X[ids[within] - rows.start]
         if not within.all():
             X[~within] = model.preparation.transform(review.look_up(ids[~within]))
-        return X, signs[signs != 0]
+        return X, history.signs[history.taught]
 
     return Pool(
         held.X,
         ranking.scores,
-        answered[inside] - rows.start,
-        signs[inside],
+        *review.answered,
         model.ground,
-        model.lesson(history),
+        review.lesson,
         lambda: model.student,
         lambda: model.codes(held, rows.start),
         np.random.default_rng([review.seed, history.steps, rows.stop]),

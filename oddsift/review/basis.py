@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from ..errors import InputError
 from ..history import History
 from ..tables import Preparation, Role, Table, as_table, wording
@@ -66,28 +64,3 @@ def unused_note(table: Table, basis: Table) -> str | None:
     said = {"Not known to the model": new, "Only in the table that the model learnt from": lost}
     notes = [f"{why}, so not used: {wording.names(names)}." for why, names in said.items() if names]
     return " ".join(notes) or None
-
-
-class Twins:
-    """Finds rows that equal a fitted row, so that they can score exactly as it does."""
-
-    def __init__(self, X: np.ndarray) -> None:
-        self._X, hashes = X, self._hashes(X)
-        self._order = np.argsort(hashes, kind="stable")
-        self._sorted = hashes[self._order]
-
-    @staticmethod
-    def _hashes(X: np.ndarray) -> np.ndarray:
-        odd = np.random.default_rng(0).integers(2**63, size=X.shape[1], dtype=np.uint64) * 2 + 1
-        return np.einsum("ij,j->i", X.view(f"u{X.itemsize}"), odd)
-
-    def of(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The positions in `X` that have a twin, and the twins' positions."""
-        if np.array_equal(X, self._X):
-            return np.arange(len(X)), np.arange(len(X))
-        hashes = self._hashes(np.ascontiguousarray(X))
-        places = self._sorted.searchsorted(hashes).clip(max=len(self._sorted) - 1)
-        rows = np.flatnonzero(self._sorted[places] == hashes)
-        twins = self._order[places[rows]]
-        equal = (X[rows] == self._X[twins]).all(axis=1)
-        return rows[equal], twins[equal]

@@ -25,16 +25,14 @@ def chances(review: Review, positions: ArrayLike) -> np.ndarray | None:
 
     None before the first answer, and under a learner that offers no chances.
     """
-    lesson = review.model.lesson(review.history) if review.model else None
-    if lesson is None:
+    if (lesson := review.lesson) is None:
         return None
     return lesson.chances(review.ranking.scores[np.asarray(positions, np.intp)])
 
 
 def doubts(review: Review) -> list[int]:
     """The ids of the rows whose answers look like slips, most doubtful first."""
-    lesson = review.model.lesson(review.history) if review.model else None
-    return lesson.doubts() if lesson else []
+    return lesson.doubts() if (lesson := review.lesson) else []
 
 
 def outlook(review: Review) -> Outlook | None:

@@ -1,5 +1,6 @@
 """The loop that the page, the command line and Python all drive."""
 
+import copy
 from collections.abc import Callable, Mapping
 from numbers import Integral
 from pathlib import Path
@@ -7,21 +8,22 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from oddsift.detectors import Detector, report_progress
+from oddsift.detectors import report_progress
 
 from .. import catalog
 from ..errors import InputError
 from ..history import History
 from ..labels import Label
-from ..learners.base import Ground, Learner
+from ..learners.base import Ground, Learner, Lesson
 from ..memo import Memo, Recent
 from ..strategies.base import Pool, Strategy, Top
 from ..strategies.synthesis import Synthesis
 from ..tables import Preparation, Table, as_table
+from . import checks
 from .archive import Saved
 from .asking import Caches, Query, pool_of, synthesise, waiting
 from .basis import Basis, check_columns, clean_basis, unused_note
-from .model import Model, fitted, seeded, usable
+from .model import Model, fitted, seeded
 from .outside import Outside
 from .ranking import Ranking
 from .reasons import Explainer, Norms
@@ -57,21 +59,8 @@ class Review:
         memo: Memo[np.ndarray] | None = None,
         prepare: Callable[[Table], Preparation] = Preparation.fit,
     ) -> None:
-        if window is not None and not (isinstance(window, Integral) and window >= 2):
-            raise InputError(f"The window must hold at least 2 rows, not {window!r}.")
-        if random_state is None:
-            random_state = int(np.random.default_rng().integers(2**31))
-        if not (isinstance(random_state, int | np.integer) and random_state >= 0):
-            raise InputError(f"The seed is a whole number from 0, or None, not {random_state!r}.")
-        if reason := catalog.obstacle(detector, learner, strategy):
-            raise InputError(reason)
-        self.seed = int(random_state)
-        self.detector: Detector = usable(catalog.build("detector", detector))
-        self.learner: Learner = catalog.build("learner", learner)
-        self.strategy: Strategy = catalog.build("strategy", strategy)
-        for part, kind in (self.learner, Learner), (self.strategy, Strategy):
-            if not isinstance(part, kind):
-                raise InputError(f"{part!r} is neither a name nor an instance of {kind.__name__}.")
+        self.seed = checks.seed(random_state)
+        self.detector, self.learner, self.strategy = checks.parts(detector, learner, strategy)
         self.budget = budget
         self.history = History()
         self.model: Model | None = None
@@ -79,7 +68,7 @@ class Review:
         self.drifts: list[int] = []
         """The newest row at each of a stream's latest drifts, or changes of scale."""
         self._memo, self._prepare = memo, prepare
-        self._window, self._schedule = Window(window), Schedule()
+        self._window, self._schedule = Window(checks.window(window)), Schedule()
         self._clean: Chunk | None = None
         self._outside, self._caches = Outside(), Caches()
         self._rankings: Recent[Ranking] = Recent(4)
@@ -91,9 +80,7 @@ class Review:
 
     @budget.setter
     def budget(self, share: float) -> None:
-        if not (isinstance(share, float | np.floating) and 0 < share <= 0.5):
-            raise InputError(f"The budget is a share above 0 and at most 0.5, not {share!r}.")
-        self._budget = share
+        self._budget = checks.budget(share)
 
     @property
     def window(self) -> int | None:
@@ -119,6 +106,16 @@ class Review:
     def labels(self) -> dict[int, Label]:
         """The current answer for each answered row."""
         return dict(self.history.labels)
+
+    @property
+    def answered(self) -> tuple[np.ndarray, np.ndarray]:
+        """The positions of the answered rows among those held, and each one's `Label.sign`."""
+        return self.history.within(self.rows)
+
+    @property
+    def lesson(self) -> Lesson | None:
+        """What the answers have taught; None while the detector's own scores stand."""
+        return self.model.lesson(self.history) if self.model else None
 
     @property
     def notes(self) -> list[str]:
@@ -289,6 +286,15 @@ class Review:
             typical = self._clean or self.held
             self._norms = Norms(typical.table, typical.X, self.model.preparation)
         return Explainer(self._norms, self.model.judge(self.history))
+
+    def snapshot(self) -> "Review":
+        """A table's review as it stands, for another thread to read while this one goes on."""
+        assert self.model and not self.window
+        _ = self.ranking, self.explainer  # Worked out once, for both.
+        other = copy.copy(self)
+        other.model, other._rankings = self.model.fixed(self.history), self._rankings.copy()
+        other._caches = Caches()
+        return other
 
     def export(self, target: str | Path | BinaryIO) -> None:
         """Write the rows held with their score, rank, flag, reason and label."""

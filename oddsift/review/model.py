@@ -1,28 +1,20 @@
 """One fit of a detector, and what a learner makes of it."""
 
+import copy
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from oddsift.detectors import Detector, as_detector
+from oddsift.detectors import Detector
 
 from ..errors import InputError
 from ..history import History
 from ..learners.base import Codes, Ground, Learner, Lesson, Student, join, take
 from ..memo import Recent, once
 from ..tables import Preparation, Table
-from .basis import Twins
+from .twins import Twins, in_place
 from .window import Chunk
-
-
-def usable(estimator: Any) -> Detector:
-    """`estimator` as a detector. The detectors know nothing of InputError."""
-    try:
-        return as_detector(estimator)
-    except ValueError as error:
-        raise InputError(str(error)) from error
 
 
 def fitted(detector: Detector, X: np.ndarray) -> Detector:
@@ -61,7 +53,7 @@ class Model:
         look_up: Callable[[np.ndarray], Table],
     ) -> None:
         self.preparation, self.ground, self.first = preparation, ground, first
-        self._learner, self._look_up = learner, look_up
+        self._start, self._look_up = lambda: learner.start(ground), look_up
         self._prior = History()
         self._twins: Twins | None = None
         self._lessons: Recent[Lesson] = Recent(4)
@@ -71,9 +63,16 @@ class Model:
         """Serve for other tables from now on, taught `prior` before any of their answers."""
         self._prior, self._twins = prior, Twins(self.ground.X)
 
+    def fixed(self, history: History) -> "Model":
+        """A copy that keeps the lesson of `history`, whatever this model learns meanwhile."""
+        self.lesson(history)
+        other = copy.copy(self)
+        other._lessons, other._start = self._lessons.copy(), lambda: self.student
+        return other
+
     @once
     def student(self) -> Student | None:
-        return self._learner.start(self.ground)
+        return self._start()
 
     @property
     def end(self) -> int:
@@ -81,15 +80,10 @@ class Model:
 
     def read(self, table: Table) -> Chunk:
         """New rows, as the detector sees them."""
-        X = self.preparation.transform(table)
-        if self._twins is None:
-            return Chunk(table, X, self.ground.detector.oddness(X))
-        # As a new row, a fitted row would be its own nearest neighbour and pass for ordinary.
-        (rows, twins), scores = self._twins.of(X), np.empty(len(X))
-        scores[rows] = self.ground.scores[twins]
-        if len(rows) < len(X):
-            new = np.delete(np.arange(len(X)), rows)
-            scores[new] = self.ground.detector.oddness(X[new] if len(rows) else X)
+        X, ground = self.preparation.transform(table), self.ground
+        (scores,) = self._unless_fitted(
+            X, (ground.scores,), lambda rows: (ground.detector.oddness(X[rows]),)
+        )
         return Chunk(table, X, scores)
 
     def lesson(self, history: History) -> Lesson | None:
@@ -136,14 +130,14 @@ class Model:
         return known
 
     def _read_codes(self, student: Student, X: np.ndarray, scores: np.ndarray) -> Codes:
-        if self._twins is None:
-            return student.read(X, scores)
-        rows, twins = self._twins.of(X)
-        codes, new = take(student.codes, twins), np.delete(np.arange(len(X)), rows)
-        if len(new) == 0:
-            return codes
-        codes = join(codes, student.read(X[new], scores[new]))
-        return take(codes, np.argsort(np.concatenate([rows, new])))
+        return self._unless_fitted(
+            X, student.codes, lambda rows: student.read(X[rows], scores[rows])
+        )
+
+    def _unless_fitted(
+        self, X: np.ndarray, known: Codes, compute: Callable[[np.ndarray | slice], Codes]
+    ) -> Codes:
+        return self._twins.values(X, known, compute) if self._twins else compute(slice(None))
 
     def _answered(self, student: Student, rows: np.ndarray) -> Codes:
         inside = (rows >= self.first) & (rows < self.end)
@@ -152,4 +146,4 @@ class Model:
             return codes
         others = self.read(self._look_up(rows[~inside]))
         codes = join(codes, self._read_codes(student, others.X, others.scores))
-        return take(codes, np.argsort(np.argsort(~inside, kind="stable")))
+        return in_place(codes, ~inside)

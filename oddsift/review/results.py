@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..files import replacing
-from ..labels import Label, Remark
+from ..labels import Remark
 from ..tables import write_table
 from ..tables.bridge import from_numpy, strings
 from ..tables.limits import EXPORT_FORMATS
@@ -17,16 +17,19 @@ if TYPE_CHECKING:
     from .loop import Review
 
 
+def text_column(name: str, texts: Mapping[int, object], rows: range) -> dict[str, pa.Array]:
+    """An added column for `rows`, blank but for those that `texts` has."""
+    given = {row - rows.start: str(text) for row, text in texts.items() if row in rows}
+    positions = np.array(list(given), np.int64)
+    return {f"oddsift_{name}": _sparse_text(len(rows), positions, list(given.values()))}
+
+
 def remark_columns(remarks: Mapping[int, Remark], rows: range) -> dict[str, pa.Array]:
-    """A kind and a note for each of `rows`, if any of them has either."""
-    given = {rows.index(row): remark for row, remark in remarks.items() if row in rows}
-    at = np.array(list(given), np.int64)
-    return {
-        f"oddsift_{part}": _sparse_text(
-            len(rows), at, [getattr(each, part) for each in given.values()]
-        )
-        for part in (("kind", "note") if given else ())
-    }
+    """A kind and a note for each of `rows`, unless there are no remarks at all."""
+    if not remarks:
+        return {}
+    kinds = text_column("kind", {row: each.kind for row, each in remarks.items()}, rows)
+    return kinds | text_column("note", {row: each.note for row, each in remarks.items()}, rows)
 
 
 def _sparse_text(length: int, positions: np.ndarray, texts: list[str]) -> pa.Array:
@@ -47,33 +50,29 @@ def finding_columns(
     }
 
 
-def label_column(labels: dict[int, Label], rows: range) -> dict[str, pa.Array]:
-    given = {row: str(label) for row, label in labels.items() if row in rows}
-    positions = np.array(list(given), np.int64) - rows.start
-    return {"oddsift_label": _sparse_text(len(rows), positions, list(given.values()))}
-
-
 class Results:
-    """The findings at one moment. Taking them is quick; writing them needs the review no more."""
+    """The findings at one moment. Taking them is quick; writing them needs the review no more.
 
-    def __init__(self, review: "Review", *, labels: bool) -> None:
-        self._added: dict[str, pa.Array] = {}
-        self._table, self._rows, self._explainer = review.held.table, review.rows, review.explainer
+    `more` has further columns, which come last.
+    """
+
+    def __init__(
+        self, review: "Review", *, labels: bool, more: Mapping[str, pa.Array] | None = None
+    ) -> None:
+        self._table, self._explainer = review.held.table, review.explainer
         self._ranking, self._flagged = review.ranking, review.flagged()
-        self._labels = review.labels if labels else None
+        self._added = text_column("label", review.labels, review.rows) if labels else {}
+        self._added |= more or {}
 
     def columns(self) -> dict[str, Any]:
         reasons = self._explainer.sentences(self._table.take(np.flatnonzero(self._flagged)))
         columns = finding_columns(self._ranking.scores, self._ranking.ranks, self._flagged, reasons)
-        return columns if self._labels is None else columns | label_column(self._labels, self._rows)
-
-    def add_remarks(self, remarks: Mapping[int, Remark]) -> None:
-        self._added = remark_columns(remarks, self._rows)
+        return columns | self._added
 
     def save(self, target: str | Path | BinaryIO, format: str | None = None) -> None:
         """Write CSV, Excel or Parquet: `format`, else what the name ends in, else CSV."""
         if not isinstance(target, str | Path):
-            return write_table(self._table, self.columns() | self._added, target, format or "csv")
+            return write_table(self._table, self.columns(), target, format or "csv")
         suffix = Path(target).suffix.lower().removeprefix(".")
         with replacing(Path(target)) as out:
             return self.save(out, format or (suffix if suffix in EXPORT_FORMATS else "csv"))

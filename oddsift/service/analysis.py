@@ -1,19 +1,14 @@
 """A review together with its map: the whole table, or the window of a replay."""
 
 import itertools
-import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache
-from hashlib import blake2b
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-import oddsift.detectors
-from oddsift.detectors import report_progress
+from oddsift.detectors import Detector, report_progress
 
 from ..history import History
 from ..labels import Label
@@ -84,6 +79,18 @@ class Scene(NamedTuple):
         return self.whole.review.held.table
 
 
+def new_review(settings: Settings, detector: Detector | None = None, **options: Any) -> Review:
+    """A review without rows. `detector` overrules the settings' own; `options` are `Review`'s."""
+    return Review(
+        settings.build("detector") if detector is None else detector,
+        settings.build("learner"),
+        settings.build("strategy"),
+        budget=settings.budget,
+        random_state=settings.seed,
+        **options,
+    )
+
+
 def analyse(
     table: Table,
     settings: Settings,
@@ -94,15 +101,7 @@ def analyse(
     basis: Basis | None = None,
 ) -> Analysis:
     """Rank `table`, or its first `window` rows, and do all that the first key press would need."""
-    review = Review(
-        settings.build("detector"),
-        settings.build("learner"),
-        settings.build("strategy"),
-        window=window,
-        budget=settings.budget,
-        random_state=settings.seed,
-        memo=memo,
-    )
+    review = new_review(settings, window=window, memo=memo)
     if basis:
         review.fit_on(basis)
     teach(review)
@@ -131,16 +130,3 @@ def rehearse() -> None:
     """Run the default path once on a small table, which compiles or loads its kernels."""
     table = as_table(np.random.default_rng(0).normal(size=(400, 4)))
     analyse(table, Settings(), lambda _: None)
-
-
-@cache
-def _code_stamp() -> list[tuple[int, int]]:
-    folders = (Path(__file__).parents[1], Path(oddsift.detectors.__file__).parent)
-    files = sorted(path for folder in folders for path in folder.rglob("*.py"))
-    return [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, files)]
-
-
-def cache_scope(depends_on: object) -> str:
-    """A name for results that hold as long as `depends_on` and our own code stay the same."""
-    text = json.dumps([depends_on, _code_stamp()], sort_keys=True)
-    return blake2b(text.encode(), digest_size=12).hexdigest()

@@ -11,7 +11,6 @@ from .session import Session
 from .settings import MAX_FIELDS
 
 MAX_CELL = 500
-_CURVE_POINTS = 200
 _DOUBTS = 3
 
 
@@ -58,19 +57,16 @@ def cards(rows: list[int], scene: Scene, session: Session) -> list[dict[str, Any
 def progress(review: Review) -> dict[str, Any]:
     """Finds against labels, and against the known labels if the table has any."""
     history, truth = review.history, review.held.table.truth
-    rows, signs = history.rows[history.latest], history.signs[history.latest]
-    # An answer about a made-up row finds nothing.
-    found = np.concatenate([[0], np.cumsum((signs > 0) & (rows >= 0))])
-    steps = np.unique(np.linspace(0, len(signs), _CURVE_POINTS).round().astype(int))
+    curve = history.finds().tolist()
     known = None
     if truth is not None and review.rows.start == 0:
-        known = {"total": int(truth.sum()), "met": int(truth[review.pool().closed].sum())}
+        known = {"total": int(truth.sum()), "met": int(truth[review.answered[0]].sum())}
     outlook = confidence.outlook(review)
     return {
         "doubts": [row for row in confidence.doubts(review) if row >= 0][:_DOUBTS],
         "exhausted": bool(outlook and outlook.exhausted),
-        "labels": len(signs),
-        "anomalies": int(found[-1]),
-        "curve": np.column_stack([steps, found[steps]]).tolist(),
+        "labels": curve[-1][0],
+        "anomalies": curve[-1][1],
+        "curve": curve,
         "known": known,
     }

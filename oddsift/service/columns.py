@@ -9,8 +9,8 @@ from ..review.archive import Saved
 from ..review.reasons import figure
 from ..tables import Column, Role, Table, sheet_names
 from ..tables.truth import is_stated, tally
-from .archives import changes_for, is_saved
 from .cards import shown
+from .origin import changes_for, is_saved
 from .session import Session
 
 _SAMPLE = 50_000

@@ -15,8 +15,7 @@ from ..experiments.comparison.plan import DEFAULT_DETECTORS, Plan, contenders
 from ..experiments.comparison.running import begin
 from ..experiments.comparison.subject import Subject
 from ..review.projection import Projection
-from ..store.cache import DiskMemo
-from .analysis import cache_scope
+from ..store.cache import DiskMemo, cache_scope
 from .lanes import Lane, LaneFacet
 from .session import Session
 from .settings import Settings

@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, NotFoundError, UnavailableError
+from ..errors import InputError, UnavailableError
 from ..store.cache import Cache
 from ..store.home import ABANDONED_AFTER, Home, new_id
 from ..store.owners import Owners
@@ -28,8 +28,9 @@ from .live.creating import create_stream
 from .live.offers import STREAM_OFFERS
 from .live.session import StreamSession
 from .offers import OFFERS
-from .session import Session, Stores
+from .session import Session
 from .settings import Settings
+from .stores import Stores
 
 IN_USE = 10
 """Seconds after its last request for which a review is never closed, whatever the memory."""
@@ -112,8 +113,7 @@ class Desk:
 
     def start_import(self, review_id: str, file_name: str, reading: dict[str, Any]) -> None:
         settings = asdict(Settings().changed({"reading": reading}))
-        if not self._stores.home.file_of(review_id).exists():
-            raise NotFoundError("The upload did not arrive. Drop the file again.")
+        self._stores.home.upload(review_id, ())
         with self._lock:
             if review_id not in self._sessions and review_id not in self._stores.reviews:
                 self._check_custody(review_id)

@@ -95,10 +95,9 @@ def pack(
     chosen = selection.chosen[held.start : held.stop] if selection else None
     flagged = int(review.flagged().sum()) if rings is None else len(rings)
     rings = review.ranking.top(min(flagged, MAX_RINGS)) if rings is None else rings
-    rows, signs = history.rows[history.latest], history.signs[history.latest]
-    shown = (rows >= held.start) & (rows < held.stop)
-    marks = np.concatenate([rings, rows[shown] - held.start])
-    kinds = np.concatenate([np.full(len(rings), RING), signs[shown] + 1])
+    answered, signs = review.answered
+    marks = np.concatenate([rings, answered])
+    kinds = np.concatenate([np.full(len(rings), RING), signs + 1])
     opacity = np.ones(len(marks)) if chosen is None else np.where(chosen[marks], 1, 2 * _FAINT)
     body = _packed(marks + held.start, drawing.places(marks), kinds, opacity)
     taught = look.colour in ("score", "label") and history.key

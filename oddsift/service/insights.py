@@ -23,27 +23,26 @@ _BUCKETS = 700
 
 def similar(session: Session, row: int) -> dict[str, Any]:
     """The row, the nearest ordinary rows and the nearest answered ones, its odd columns first."""
-    with session.current() as scene:
-        review, names = scene.whole.review, scene.table.names[:MAX_FIELDS]
-        (findings,) = scene.whole.explainer.explain(scene.take(checked_rows([row])))
-        odd = [name for each in findings for name in (each.column, *each.partners) if name in names]
-        label = scene.table.schema.label
-        hidden = label.name if label else None
-        ordinary, answered = similar_rows(review, row)
-        return {
-            "columns": [
-                (n, f"c{names.index(n)}") for n in dict.fromkeys([*odd, *names]) if n != hidden
-            ],
-            "odd": odd,
-            "row": row_data(scene, [row]),
-            "ordinary": row_data(scene, ordinary),
-            "answered": row_data(scene, answered),
-        }
+    whole = session.snapshot()
+    review, table = whole.review, whole.review.held.table
+    names = table.names[:MAX_FIELDS]
+    (findings,) = whole.explainer.explain(session.take(checked_rows([row])))
+    odd = [name for each in findings for name in (each.column, *each.partners) if name in names]
+    hidden = table.schema.label.name if table.schema.label else None
+    shown = [name for name in dict.fromkeys([*odd, *names]) if name != hidden]
+    ordinary, answered = similar_rows(review, row)
+    return {
+        "columns": [(name, f"c{names.index(name)}") for name in shown],
+        "odd": odd,
+        "row": row_data(review, [row]),
+        "ordinary": row_data(review, ordinary),
+        "answered": row_data(review, answered),
+    }
 
 
 def groups(session: Session) -> dict[str, Any]:
-    with session.current() as scene:
-        found, labels = find_groups(scene.whole.review), scene.whole.review.history.labels
+    review = session.snapshot().review
+    found, labels = find_groups(review), review.history.labels
     shown = [
         asdict(group) | {"answers": [labels[row] for row in group.rows if row in labels]}
         for group in found[:MOST_GROUPS]
@@ -52,8 +51,9 @@ def groups(session: Session) -> dict[str, Any]:
 
 
 def rules(session: Session) -> list[dict[str, Any]]:
-    with session.current() as scene:
-        found, places = find_rules(scene.whole.review), scene.table.schema.positions
+    review = session.snapshot().review
+    found, places = find_rules(review), review.held.table.schema.positions
+    with session.changed:
         for rule in found:
             session.facet(Selections).rules.set(rule.sql(), rule)
     return [
@@ -69,8 +69,8 @@ def timeline(session: Session, selection: str | None) -> dict[str, Any]:
     with session.current() as scene:
         review, times, column = scene.whole.review, moments(scene), time_column(scene.table)
         scores, chosen = review.ranking.scores, session.facet(Selections).get(selection)
-        threshold, pool = review.ranking.threshold(review.budget), review.pool()
-    known, found = np.flatnonzero(~np.isnan(times)), pool.closed[pool.signs > 0]
+        threshold, (answered, signs) = review.ranking.threshold(review.budget), review.answered
+    known, found = np.flatnonzero(~np.isnan(times)), answered[signs > 0]
     start, length = times[known].min(initial=np.inf), np.ptp(times[known]) if len(known) else 0
 
     def peaks(rows: np.ndarray) -> dict[str, Any]:
@@ -112,9 +112,6 @@ def write_remark(session: Session, rows: list[int], parts: dict[str, str], autho
 
 
 def diagnose(session: Session, row: int | None) -> dict[str, Any]:
-    with session.current() as scene:
-        review = scene.whole.review
-        return {
-            "angles": angles(review),
-            "trust": trust(review, [row] if row is not None and row in review.rows else []),
-        }
+    review = session.snapshot().review
+    rows = [row] if row is not None and row in review.rows else []
+    return {"angles": angles(review), "trust": trust(review, rows)}

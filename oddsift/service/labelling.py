@@ -88,15 +88,14 @@ def branches(session: Session, row: int, author: str) -> dict[str, Any]:
     for label in () if session.warm_up else (Label.ANOMALY, Label.NORMAL):
         # The lock is let go in between, so that a real answer never waits for both.
         with session.current() as scene:
-            review, history = scene.view.review, scene.view.review.history
             scene.take(checked_rows([row]))
             try:
-                review.adopt(history.then({row: label}), scene.take)
+                session.ledger.teach(scene.view.review, {row: label})
                 rows = _ask(session, scene, 1, seats.taken(author))
                 seats.hold(author, rows, more=True)
                 found[label] = cards(rows, scene, session)
             finally:
-                review.history = history
+                session.ledger.teach(scene.view.review)
     return {label: drawn[0] for label, drawn in found.items() if drawn}
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 from ..errors import InputError
@@ -43,11 +44,13 @@ class Ledger:
     def is_new(self) -> bool:
         return self._seq == 0
 
-    def teach(self, review: Review) -> None:
-        if review.history is not self.history:
-            for key in self.history.rows[self.history.rows < 0].tolist():
+    def teach(self, review: Review, supposed: dict[int, Label] | None = None) -> None:
+        """Give `review` the stored answers, and then any that are only `supposed`."""
+        history = self.history.then(supposed) if supposed else self.history
+        if review.history is not history:
+            for key in history.rows[history.rows < 0].tolist():
                 review.remember(key, self._made_up[key])
-            review.adopt(self.history, self._take)
+            review.adopt(history, self._take)
 
     def id_of(self, query: Query) -> int:
         """The id under which a page shows and answers `query`."""
@@ -88,6 +91,10 @@ class Ledger:
                 found[self._authors[seq]] = answers[row]
         return found
 
+    def authors(self) -> dict[int, str]:
+        """Who gave the answer that counts, for each answered row."""
+        return {row: self._authors[seq] for seq, answers in self._steps.items() for row in answers}
+
     def disputed(self) -> list[int]:
         """The rows that one analyst calls an anomaly and another normal, the latest first."""
         history = self.history
@@ -102,18 +109,18 @@ class Ledger:
     def catch_up(self) -> list[int]:
         """Follow the log. Returns the rows of the last step that it undid, if any."""
         undone: list[int] = []
+        unchanged = self.history.steps
         for action in self._log.after(self._seq):
             self._seq = action.seq
             self._made_up |= action.made_up
             if action.answers:
                 self._steps[action.seq], self._authors[action.seq] = action.answers, action.author
-                self.history = self.history.then(action.answers)
             elif action.undoes is not None:
-                place = list(self._steps).index(action.undoes)
+                unchanged = min(unchanged, list(self._steps).index(action.undoes))
                 undone = list(self._steps.pop(action.undoes))
-                self.history = self.history.first(place)
-                for answers in list(self._steps.values())[place:]:
-                    self.history = self.history.then(answers)
+        if undone or len(self._steps) > unchanged:
+            later = islice(self._steps.values(), unchanged, None)
+            self.history = self.history.first(unchanged).then(*later)
         return undone
 
 

@@ -94,13 +94,11 @@ class Drawing:
             # Most shades go to the oddest rows: the last is the top thousandth.
             sample = review.ranking.scores[:: len(review.rows) // 50_000 + 1]
             edges = np.quantile(sample, 1 - np.geomspace(0.6, 0.001, SHADES - 1))
-            return first + edges.searchsorted(review.ranking.scores), [
-                (first, "Ordinary"),
-                (last, "Odd"),
-            ]
+            legend = [(first, "Ordinary"), (last, "Odd")]
+            return first + edges.searchsorted(review.ranking.scores), legend
         if by == "label":
-            colours, pool = np.full(len(review.rows), GREY), review.pool()
-            colours[pool.closed] = np.array([GREY, ANOMALY, NORMAL])[pool.signs]
+            colours, (answered, signs) = np.full(len(review.rows), GREY), review.answered
+            colours[answered] = np.array([GREY, ANOMALY, NORMAL])[signs]
             return colours, [(ANOMALY, "Anomaly"), (NORMAL, "Normal"), (GREY, "No answer")]
         if isinstance(by, str):
             return self._scene.view.projection.colours, []

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..memo import Recent
+from ..review import Review
 from ..strategies.base import best_first
 from ..workbench.filters import sort_order
 from .analysis import Scene
@@ -34,10 +35,9 @@ class Orders(Facet):
         return self._orders.fetch(name, lambda: sort_order(columns[key], descending))
 
 
-def row_data(scene: Scene, rows: list[int]) -> list[dict[str, Any]]:
+def row_data(review: Review, rows: list[int]) -> list[dict[str, Any]]:
     """Rows for a table on the page. Cells are keyed by position, as names may be anything."""
-    review, chosen = scene.whole.review, scene.take(rows)
-    positions = np.array(rows, int)
+    positions, chosen = np.array(rows, int), review.held.table.take(rows)
     flagged = review.ranking.scores[positions] > review.ranking.threshold(review.budget)
     ranks = review.ranking.ranks_of(positions).tolist()
     return [
@@ -74,7 +74,7 @@ def ranked(
             order = session.facet(Orders).of(scene, sort, descending)
             order = order[chosen.chosen[order]] if chosen else order
         rows = order[start:stop].tolist()
-        data, explainer, table = row_data(scene, rows), scene.whole.explainer, scene.take(rows)
+        data, explainer, table = row_data(review, rows), scene.whole.explainer, scene.take(rows)
         total = int(chosen.chosen.sum()) if chosen else len(review.rows)
     remarks = session.remarks.of(rows)
     for row, reason in zip(data, explainer.sentences(table), strict=True):

@@ -49,8 +49,8 @@ def moments(scene: Scene) -> np.ndarray:
 
 
 def answer_texts(scene: Scene) -> pa.Array:
-    pool, places = scene.whole.review.pool(), np.zeros(len(scene.table), np.int8)
-    places[pool.closed] = pool.signs + 2
+    (answered, signs), places = scene.whole.review.answered, np.zeros(len(scene.table), np.int8)
+    places[answered] = signs + 2
     return pa.array(["", "normal", "unsure", "anomaly"]).take(places)
 
 
@@ -114,7 +114,7 @@ def selection_counts(session: Session, token: str) -> dict[str, int]:
     with session.current() as scene:
         if (selection := session.facet(Selections).get(token)) is None:
             return {}
-        chosen, answered = selection.chosen, scene.whole.review.pool().closed
+        chosen, answered = selection.chosen, scene.whole.review.answered[0]
     return {"count": int(chosen.sum()), "answered": int(chosen[answered].sum())}
 
 

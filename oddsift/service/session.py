@@ -3,44 +3,30 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any, TypeVar
-
-import sqlalchemy as sa
 
 from oddsift.detectors import report_progress
 
 from .. import catalog
 from ..errors import InputError, UnavailableError
-from ..review.archive import Saved
-from ..store.cache import Cache, DiskMemo
-from ..store.home import Home
+from ..store.cache import DiskMemo, cache_scope
 from ..store.log import Log
 from ..store.owners import Owners
 from ..store.remarks import Remarks
-from ..store.reviews import Record, Reviews
-from ..tables import Table, read_table
+from ..store.reviews import Record
+from ..tables import Table
 from . import memory
-from .analysis import Analysis, Scene, analyse, cache_scope
-from .archives import attached_basis, changes_for, is_saved
-from .crew import Crew
+from .analysis import Analysis, Scene, analyse
 from .jobs import Job
 from .ledger import Ledger
+from .origin import Origin, attached_basis, changes_for
 from .replay import Replay
 from .settings import Settings
+from .stores import Stores
 
 PATIENCE = 0.25
 """Seconds that a request waits for a change before it reports that there is none yet."""
-
-
-@dataclass(frozen=True)
-class Stores:
-    home: Home
-    engine: sa.Engine
-    reviews: Reviews
-    cache: Cache
-    crew: Crew | None = None
-    """A team's workers, for work that can be spread."""
 
 
 class Facet:
@@ -74,8 +60,8 @@ class Session:
         self.table: Table | None = None
         """With the roles that the analyst chose."""
         self.player: Replay | None = None
-        self._as_read: Table | None = None
-        self._saved: Saved | None = None
+        rows = record.row_count if stored and not record.is_stream else None
+        self.origin = Origin(lambda: stores.home.file_of(record.id), record.file_name, rows)
         self._whole: Analysis | None = None
         self._facets: dict[type, Any] = {}
         self._rebuild(f"Opening {record.file_name}")
@@ -132,6 +118,11 @@ class Session:
             for analysis in (scene.whole, scene.view):
                 self.ledger.teach(analysis.review)
             yield scene
+
+    def snapshot(self) -> Analysis:
+        """The whole table's analysis as it stands, for slow work that answers must not wait for."""
+        with self.current() as scene:
+            return replace(scene.whole, review=scene.whole.review.snapshot())
 
     def status(self, wait: bool = False) -> dict[str, Any]:
         if wait:
@@ -197,33 +188,16 @@ class Session:
         settings = self._wanted
         self._start(title, lambda: self._build(settings), settings)
 
-    def _read(self, settings: Settings) -> Table:
-        if self._as_read is None:
-            path, record = self.stores.home.file_of(self.id), self.record
-            if is_saved(record.file_name):
-                self._saved = Saved.read(path, record.file_name)
-            name, reading = record.file_name, settings.reading
-            table = self._saved.table if self._saved else read_table(path, name=name, **reading)
-            if self._stored and len(table) != record.row_count:
-                raise InputError(
-                    f"The stored copy of {record.file_name} now has {len(table):,} rows, not "
-                    f"{record.row_count:,}, so its labels no longer fit. Restore it from a backup."
-                )
-            self._as_read = table
-        if not settings.roles:
-            return self._as_read
-        return self._as_read.with_roles(settings.roles, anomaly=settings.anomaly)
-
     def _build(self, settings: Settings) -> None:
         report_progress(0, "Reading the file")
-        table = self._read(settings)
+        table, saved = self.origin.table(settings), self.origin.saved
         with self.changed:
             self.table = self.table or table
             self.ledger.catch_up()
             self.changed.notify_all()
-        basis = self._saved.basis if self._saved else None
-        if self._saved and not self._stored:
-            settings = self._wanted = settings.changed(changes_for(self._saved))
+        basis = saved.basis if saved else None
+        if saved and not self._stored:
+            settings = self._wanted = settings.changed(changes_for(saved))
         if settings.clean:
             basis = attached_basis(self.stores.home, self.id, settings.clean, table)
         memo = DiskMemo(self.stores.cache, self.id, cache_scope(settings.model))
@@ -239,10 +213,10 @@ class Session:
                 )
                 self.stores.reviews.add(self.record)
                 self._stored = True
-            if self._saved and self.ledger.is_new:
+            if saved and self.ledger.is_new:
                 owner = Owners(self.stores.engine).of(self.id).owner
-                self.remarks.write(dict(self._saved.remarks), owner)
-                self.ledger.record_history(self._saved.history, self._saved.made_up, owner)
+                self.remarks.write(dict(saved.remarks), owner)
+                self.ledger.record_history(saved.history, saved.made_up, owner)
             self._stop_work()
             replaced, self.table, self._whole = self.ready, table, whole
             self._commit(self._wanted)

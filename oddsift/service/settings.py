@@ -11,17 +11,6 @@ from .live.plan import Plan
 
 MAX_FIELDS = 200
 """The most columns that a card or the ranked table shows."""
-BUDGET = Setting("budget", "Share of rows to flag", "float", catalog.DEFAULT_BUDGET, "", 1e-7, 0.5)
-SEED = Setting("seed", "Seed", "int", 0, "The same seed gives the same ranking.", 0, 2**31 - 1)
-WINDOW = Setting(
-    "window", "Window", "int", 300, "The latest rows, which count as normal.", 10, 100_000
-)
-RECHECK = Setting(
-    "recheck_every", "Recount clusters every", "int", 200, "Rows between counts.", 10, 1_000_000
-)
-SPEED = Setting("speed", "Rows per second", "float", 30, "", 0.1, 1_000_000)
-BATCH = Setting("batch_size", "Rows in a batch", "int", None, "", 2, 12)
-_NUMBERS = (BATCH, BUDGET, SEED, WINDOW, RECHECK, SPEED)
 
 
 @dataclass(frozen=True)
@@ -58,9 +47,10 @@ class Settings:
         return self.options.get(f"{kind}/{getattr(self, kind)}", {})
 
     def build(self, kind: catalog.Kind) -> Any:
-        name = getattr(self, kind)
-        values = self.saved.get(f"{kind}/{name}", {}) | self.options_of(kind)
-        return catalog.entry(kind, name).load()(**values)
+        return catalog.entry(kind, getattr(self, kind)).load()(**self._given(kind))
+
+    def _given(self, kind: catalog.Kind) -> dict[str, Any]:
+        return self.saved.get(f"{kind}/{getattr(self, kind)}", {}) | self.options_of(kind)
 
     def changed(self, changes: dict[str, Any]) -> "Settings":
         """These settings with `changes`, checked. `options` maps a kind to its new settings."""
@@ -99,6 +89,26 @@ class Settings:
 
     def _in_force(self, kind: catalog.Kind) -> dict[str, Any]:
         """Defaults too, so that a form sent back unchanged fits nothing again."""
-        name = getattr(self, kind)
-        defaults = {each.name: each.default for each in catalog.entry(kind, name).settings}
-        return defaults | self.saved.get(f"{kind}/{name}", {}) | self.options_of(kind)
+        offered = catalog.entry(kind, getattr(self, kind)).settings
+        return {each.name: each.default for each in offered} | self._given(kind)
+
+
+BUDGET = Setting("budget", "Share of rows to flag", "float", Settings.budget, "", 1e-7, 0.5)
+SEED = Setting(
+    "seed", "Seed", "int", Settings.seed, "The same seed, the same ranking.", 0, 2**31 - 1
+)
+WINDOW = Setting(
+    "window", "Window", "int", Settings.window, "The latest rows, taken as normal.", 10, 100_000
+)
+RECHECK = Setting(
+    "recheck_every",
+    "Recount clusters every",
+    "int",
+    Settings.recheck_every,
+    "In rows.",
+    10,
+    1_000_000,
+)
+SPEED = Setting("speed", "Rows per second", "float", Settings.speed, "", 0.1, 1_000_000)
+BATCH = Setting("batch_size", "Rows in a batch", "int", None, "", 2, 12)
+_NUMBERS = (BATCH, BUDGET, SEED, WINDOW, RECHECK, SPEED)

@@ -17,7 +17,7 @@ from ..experiments.comparison.runs import Run, remembered_run
 from ..experiments.comparison.subject import Subject
 from ..memo import Memo
 from . import units
-from .archives import is_saved
+from .origin import is_saved
 from .session import PATIENCE, Session
 from .settings import Settings
 

@@ -20,6 +20,8 @@ from ..experiments.comparison.runs import Run, run
 from ..experiments.comparison.subject import Subject
 from ..experiments.grid import run_job
 from ..tables import read_table
+from .origin import Origin
+from .settings import Settings
 
 
 def grid_job(job: dict[str, Any], table: str) -> dict[str, Any]:
@@ -37,11 +39,11 @@ def fingerprint(subject: Subject) -> list[int]:
 
 @lru_cache(1)
 def _subject(table: str, clean: str | None, recipe: str) -> tuple[Subject, list[int]]:
-    name, settings = json.loads(recipe)
-    read = read_table(table, name=name, **settings["reading"])
-    if settings["roles"]:
-        read = read.with_roles(settings["roles"], anomaly=settings["anomaly"])
-    subject = Subject.prepare(read, clean and read_table(clean, name=settings["clean"]["name"]))
+    name, values = json.loads(recipe)
+    settings = Settings(**values)
+    read = Origin(lambda: Path(table), name).table(settings)
+    basis = read_table(clean, name=settings.clean["name"]) if clean and settings.clean else None
+    subject = Subject.prepare(read, basis)
     return subject, fingerprint(subject)
 
 

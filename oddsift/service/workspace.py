@@ -1,5 +1,7 @@
 """Everything that pages and routes can ask for. It holds no models and imports none."""
 
+import copy
+import threading
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import IO, Any
@@ -26,18 +28,21 @@ class Workspace:
     `user` says who is asking. Every method that takes an id goes through `access`.
     """
 
-    def __init__(
-        self,
-        home: Home,
-        worker: Transport | None = None,
-        user: Callable[[], str] = lambda: OPERATOR,
-    ) -> None:
-        self.home, self.user = home, user
+    def __init__(self, home: Home, worker: Transport | None = None) -> None:
+        self.home, self.worker = home, worker or transport_for(home)
+        self.user: Callable[[], str] = lambda: OPERATOR
         self._reviews, self._owners = Reviews(home.engine), Owners(home.engine)
-        self.worker = worker or transport_for(home)
+        self._closed = threading.Event()
 
     def acting_for(self, user: Callable[[], str]) -> "Workspace":
-        return Workspace(self.home, self.worker, user)
+        theirs = copy.copy(self)
+        theirs.user = user
+        return theirs
+
+    def close(self) -> None:
+        """End the background work, for whomever it was done."""
+        self._closed.set()
+        self.worker.close()
 
     def access(self, review_id: str) -> Access:
         access = self._owners.of(check_id(review_id))
@@ -141,7 +146,7 @@ class Workspace:
         }
 
     def resume_streams(self) -> None:
-        keep_running(self._reviews, self.worker)
+        keep_running(self._reviews, self.worker, self._closed)
 
     def ask(self, review_id: str, method: str, /, **arguments: Any) -> Any:
         """Call one of `offers.OFFERS` on the review's session in the worker.

@@ -1,17 +1,22 @@
 """Recomputable results on disk. A missing or damaged one is only a slower start."""
 
 import io
+import json
 import logging
 import shutil
 import sqlite3
 import zlib
 from contextlib import suppress
+from functools import cache
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 import diskcache
 import numpy as np
 from diskcache.core import MODE_PICKLE
+
+import oddsift.detectors
 
 from ..memo import Memo
 
@@ -80,6 +85,19 @@ class Cache:
 
 def _checksum(value: bytes | memoryview) -> bytes:
     return zlib.crc32(value).to_bytes(4)
+
+
+@cache
+def _code_stamp() -> list[tuple[int, int]]:
+    folders = (Path(__file__).parents[1], Path(oddsift.detectors.__file__).parent)
+    files = sorted(path for folder in folders for path in folder.rglob("*.py"))
+    return [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, files)]
+
+
+def cache_scope(depends_on: object) -> str:
+    """A name for results that hold as long as `depends_on` and our own code stay the same."""
+    text = json.dumps([depends_on, _code_stamp()], sort_keys=True)
+    return blake2b(text.encode(), digest_size=12).hexdigest()
 
 
 class DiskMemo(Memo[np.ndarray]):

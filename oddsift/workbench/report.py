@@ -80,11 +80,9 @@ def report_of(
     found = pool.closed[pool.signs > 0]
     flagged = np.setdiff1d(np.flatnonzero(review.flagged()), pool.closed)
     listed, waiting = (rows[np.argsort(-scores[rows], kind="stable")] for rows in (found, flagged))
-    finds = np.concatenate([[0], np.cumsum(pool.signs > 0)])
-    steps = np.unique(np.linspace(0, len(finds) - 1, 200).round().astype(int))
-    curve = zip(
-        400 * steps / max(steps[-1], 1), 100 - 100 * finds[steps] / max(finds[-1], 1), strict=True
-    )
+    finds = review.history.finds()
+    across, up = (finds / np.maximum(finds[-1], 1)).T
+    curve = zip(400 * across, 100 - 100 * up, strict=True)
     layers = {
         "all": np.unique(np.linspace(0, len(table) - 1, _DOTS).astype(int)),
         "open": waiting[:_DOTS],

@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from sklearn.ensemble import IsolationForest
 
 from oddsift import InputError, Review
 from oddsift.catalog import CATALOG
+from oddsift.review.archive import FORMAT, Saved
 
 CHOICES = [
     *((name, None) for name in CATALOG["detector"]),
@@ -74,12 +76,32 @@ def test_columns_that_do_not_match_are_named(payments, saved):
     assert "Not known to the model, so not used: “fee”." in review.notes
 
 
-def test_a_later_format_is_refused_by_name(saved, tmp_path):
-    about = json.loads(zipfile.Path(saved, "review.json").read_text()) | {"format": 99}
-    with zipfile.ZipFile(tmp_path / "later", "w") as archive:
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_a_review_saved_in_each_format_still_opens(number):
+    path = Path(__file__).with_name("formats") / f"{number}.oddsift"
+    saved, review = Saved.read(path), Review.load(path)
+    assert (len(saved.table), len(saved.basis.table), len(saved.basis.outside)) == (23, 43, 1)
+    assert saved.history.labels == {22: "anomaly", 1: "unsure"}
+    assert str(saved.remarks[22]) == "typo: too large"
+    assert (review.seed, review.budget, saved.parts["detector"][0]) == (7, 0.05, "lof")
+    assert review.ingest([{"size": 3, "kind": "a"}, {"size": 98, "kind": "c"}]).argmax() == 1
+
+
+def test_cells_that_would_unpack_past_the_limit_are_refused(saved, tmp_path):
+    with pytest.raises(InputError, match="limit of 4 GiB"):
+        Review.load(rewritten(saved, tmp_path, bytes={"rows": 5 << 30}))
+
+
+def rewritten(saved, folder, **changes):
+    about = json.loads(zipfile.Path(saved, "review.json").read_text()) | changes
+    with zipfile.ZipFile(folder / "changed", "w") as archive:
         archive.writestr("review.json", json.dumps(about))
+    return folder / "changed"
+
+
+def test_a_later_format_is_refused_by_name(saved, tmp_path):
     with pytest.raises(InputError, match="newer oddsift"):
-        Review.load(tmp_path / "later")
+        Review.load(rewritten(saved, tmp_path, format=99))
 
 
 @settings(max_examples=25)

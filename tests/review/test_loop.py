@@ -137,3 +137,16 @@ def test_tied_rows_are_treated_alike(values, budget):
 def test_an_unusable_argument_is_named_at_once(wrong, cause):
     with pytest.raises(InputError, match=cause):
         Review(**wrong)
+
+
+def test_a_snapshot_stays_as_it_was_while_the_review_learns(payments):
+    review = Review()
+    review.ingest(payments)
+    review.tell({0: "anomaly", 30: "normal"})
+    before, lesson, snapshot = review.scores(), review.lesson, review.snapshot()
+    for row in range(1, 9):
+        review.tell({row: "normal"})
+        review.ask()
+    assert snapshot.lesson is lesson and len(snapshot.labels) == 2
+    np.testing.assert_array_equal(snapshot.scores(), before)
+    assert not np.array_equal(review.scores(), before)

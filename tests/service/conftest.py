@@ -41,7 +41,7 @@ class Alone:
         child.wait()
 
     def close(self):
-        self.workspace.worker.close()
+        self.workspace.close()
 
 
 class Team:
@@ -71,6 +71,7 @@ class Team:
         worker.start()
 
     def close(self):
+        self.workspace.close()
         for worker in self.workers:
             worker.kill()
 

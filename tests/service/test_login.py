@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import pytest
 
 from oddsift.components import create_app
@@ -17,7 +19,8 @@ def home(tmp_path, monkeypatch):
 
 
 def client_of(home):
-    return create_app(Workspace(home), login=True).server.test_client()
+    with closing(Workspace(home)) as workspace:  # Signing in needs no worker.
+        return create_app(workspace, login=True).server.test_client()
 
 
 def status(client, **options):

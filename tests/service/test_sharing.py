@@ -1,6 +1,7 @@
 import io
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 from oddsift.errors import InputError, NotFoundError
@@ -102,3 +103,12 @@ def test_a_disagreement_is_shown_until_it_is_settled(first, second):
     assert first.ask("card", row=1)["opinions"] == [["first", "anomaly"], ["second", "normal"]]
     assert first.send({"rows": [1], "label": "normal"})["disputed"] == []
     assert first.send({"undo": True})["disputed"] == [1]
+
+
+def test_an_export_says_whose_answer_counts(first, second, review):
+    first.send({"rows": [1, 2], "label": "anomaly"})
+    second.send({"rows": [2], "label": "normal"}, {"rows": [1], "label": "normal"}, {"undo": True})
+    authors = pd.read_csv(io.BytesIO(first.exported()))["oddsift_author"]
+    assert authors.dropna().to_dict() == {1: "first", 2: "second"}
+    review.send({"rows": [1], "label": "anomaly"})
+    assert b"oddsift_author" not in review.exported()

@@ -62,7 +62,7 @@ def test_work_stored_in_each_version_still_opens(empty_home, version):
     assert restore(empty_home, Path(__file__).with_name("versions") / f"{version}.zip") == 1
     desk = Desk(empty_home)
     worker = SimpleNamespace(call=lambda method, /, **arguments: desk.dispatch(method, arguments))
-    space = Workspace(empty_home, worker, lambda: "second")
+    space = Workspace(empty_home, worker).acting_for(lambda: "second")
     (summary,) = space.summaries()
     assert (summary.labels, summary.anomalies, summary.mine) == (3, 1, False)
     assert until(lambda: space.ask(summary.record.id, "status", wait=True)["ready"])

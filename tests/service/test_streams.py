@@ -71,7 +71,9 @@ def test_rows_events_and_labels_outlive_a_kill(start, installation):
     installation.kill_worker(stream.id)
     assert stream.ask("inbox", order="newest")["events"] == events["events"]
     stream.post(X[2200:])
+    stream.ask("write_remark", rows=[1200], parts={"note": "valve"})
     found = stream.exported()
+    assert found.oddsift_note.dropna().to_dict() == {1200: "valve"}
     np.testing.assert_allclose(found[["x0", "x1", "x2"]], X)
     assert found.oddsift_score.isna().sum() == 100
     assert (found.oddsift_label[1000:1600] == "anomaly").all()

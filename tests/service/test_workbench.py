@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.cluster import until
 from oddsift import InputError
 
 
@@ -110,6 +111,8 @@ def test_a_made_up_row_teaches_and_is_never_exported(review):
     assert card["row"] < 0
     assert len(card["place"]) == 2
     assert dict(card["fields"])["channel"] in ("shop", "web")
+    review.configure(strategy="top")
+    assert until(lambda: review.ask("branches", row=card["row"]))["normal"]["row"] >= 0
     outlook = review.send({"rows": [card["row"]], "label": "normal"})
     assert (outlook["labels"], outlook["anomalies"]) == (1, 0)
     after = review.exported()

@@ -13,7 +13,7 @@ import pytest
 from benchmarks.cluster import until
 from benchmarks.driving import Server
 from oddsift.service.live.creating import create_stream
-from oddsift.service.session import Stores
+from oddsift.service.stores import Stores
 from oddsift.store.home import Home, new_id
 from oddsift.store.reviews import Reviews
 

@@ -12,8 +12,8 @@ from ...streams import choices
 from ...streams.access import Allowed
 from ...streams.played import playing
 from ...tables import read_table
-from ..session import Stores
 from ..settings import Settings
+from ..stores import Stores
 from .plan import Plan
 
 

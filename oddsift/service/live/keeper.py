@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from contextlib import suppress
 
 from ...errors import InputError, UnavailableError
@@ -13,8 +12,8 @@ _EVERY = 3
 _log = logging.getLogger(__name__)
 
 
-def keep_running(reviews: Reviews, worker: Transport) -> None:
-    """Ask after each running stream, for as long as this process lives.
+def keep_running(reviews: Reviews, worker: Transport, closed: threading.Event) -> None:
+    """Ask after each running stream, until `closed` is set.
 
     Any request opens a review, so this resumes streams after a restart or the loss of a worker,
     wherever the transport places them.
@@ -27,7 +26,7 @@ def keep_running(reviews: Reviews, worker: Transport) -> None:
 
     def run() -> None:
         failing = False
-        while True:
+        while not closed.is_set():
             try:
                 ask_after_all()
                 failing = False
@@ -35,6 +34,6 @@ def keep_running(reviews: Reviews, worker: Transport) -> None:
                 if not failing:
                     _log.warning("Streams cannot be looked after just now: %s", error)
                 failing = True
-            time.sleep(_EVERY)
+            closed.wait(_EVERY)
 
     threading.Thread(target=run, daemon=True).start()

@@ -47,7 +47,7 @@ def _to_review(session: StreamSession) -> list[Event]:
     """The open events that were oddest on arrival, in the order that the answers since suggest."""
     with session.changed:
         events, review = session.store.oddest_open(_INBOX), session.watching().review
-        if not (events and review.model and review.model.lesson(review.history)):
+        if not (events and review.model and review.lesson):
             return events
         X = review.model.preparation.transform(session.take([event.peak for event in events]))
         scores = review.model.judge(review.history)(X)

@@ -20,10 +20,11 @@ from ...streams.played import Played, playing
 from ...streams.posted import Posted
 from ...streams.source import Delivery, Source
 from ...streams.webhook import MOST_WAITING, Webhook
-from ...tables import Table, TextOptions, read_table
+from ...tables import Table, TextOptions
 from ..analysis import Analysis, Scene
-from ..session import Session, Stores
+from ..session import Session
 from ..settings import Settings
+from ..stores import Stores
 from .feed import Feed
 from .plan import Plan
 from .watch import Watch
@@ -193,7 +194,7 @@ class StreamSession(Session):
         if plan.source == "http":
             return Posted()
         return playing(
-            self._replayed() if plan.source == "replay" else None,
+            self.origin.table(settings) if plan.source == "replay" else None,
             settings.speed,
             share=plan.share,
             kinds=KINDS if plan.kinds == "all" else [plan.kinds],
@@ -201,12 +202,6 @@ class StreamSession(Session):
             seed=settings.seed,
             position=position,
         )
-
-    def _replayed(self) -> Table:
-        if self._as_read is None:
-            path, name = self.stores.home.file_of(self.id), self.record.file_name
-            self._as_read = read_table(path, name=name, **self.settings.reading)
-        return self._as_read
 
     def _keep(self, delivery: Delivery) -> None:
         with self._turn:

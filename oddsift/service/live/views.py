@@ -9,9 +9,10 @@ import pyarrow as pa
 
 from ...errors import InputError
 from ...review.reasons.findings import figure
-from ...review.results import label_column
+from ...review.results import text_column
 from ...review.verdicts import LEVEL
 from ...streams.written import write_rows
+from ..downloads import by_people
 from ..frames import MAX_RINGS, pack
 from ..ledger import checked_rows
 from ..looks import Drawing, Look, Scales
@@ -115,6 +116,7 @@ def export(session: StreamSession, path: str, format: str = "csv") -> None:
     with session.changed:
         session.ledger.catch_up()
         labels, stop, intake = session.ledger.history.labels, watch.tally.rows, watch.monitor.intake
+        people = by_people(session)
     answered = session.store.answered_events()
     names = list(intake.plain.names) if intake else []
     with Path(path).open("wb") as out:
@@ -131,6 +133,7 @@ def export(session: StreamSession, path: str, format: str = "csv") -> None:
             }
             added = chunk.verdicts.drop_columns(LEVEL)
             numbers = {"oddsift_row": pa.array(np.arange(rows.start, rows.stop) + 1)}
-            for name, cells in (label_column(shared | labels, rows) | numbers).items():
+            answers = text_column("label", shared | labels, rows)
+            for name, cells in (answers | people(rows) | numbers).items():
                 added = added.append_column(name, cells)
             write_rows(chunk.cells, names, added, out, header=not out.tell())

@@ -20,6 +20,7 @@ from ...streams.intake import Columns, schema_as_json, schema_from_json, united
 from ...streams.source import Delivery
 from ...streams.trace import Trace
 from ...tables import Table
+from ..analysis import new_review
 from ..settings import Settings
 from .plan import Plan
 
@@ -29,14 +30,7 @@ _REMEMBERED_ROWS = 2048
 
 def _review(settings: Settings, plan: Plan) -> Review:
     published = WindowedPCAKMeans(window=settings.window, recheck_every=settings.recheck_every)
-    return Review(
-        published if plan.published else settings.build("detector"),
-        settings.build("learner"),
-        settings.build("strategy"),
-        window=settings.window,
-        budget=settings.budget,
-        random_state=settings.seed,
-    )
+    return new_review(settings, published if plan.published else None, window=settings.window)
 
 
 class Watch:

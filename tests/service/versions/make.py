@@ -39,6 +39,6 @@ def fill(workspace: Workspace) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         fill(workspace := Workspace(Home(Path(folder))))
-        workspace.worker.close()
+        workspace.close()
         with Path(__file__).with_name(f"{VERSION}.zip").open("wb") as out:
             back_up(workspace.home, out)
