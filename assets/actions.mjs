@@ -1,5 +1,5 @@
 // Keys and buttons of the review page.
-import { byId, call, onAttribute, tellDash, toast } from "./dom.mjs";
+import { byId, call, onAttribute, tellDash, toast, whileBusy } from "./dom.mjs";
 
 const KEYS = { a: "anomaly", n: "normal", u: "unsure", z: "undo", d: "discover", m: "note", "?": "help" };
 const TYPING = "input, textarea, select, [role=listbox], dialog";
@@ -29,10 +29,17 @@ export function startActions(api, labelling) {
     };
   }
   const attempt = async (work) => work();
-  const act = (name) => attempt(actions[name]).catch(toast);
+  const act = (name) => {
+    document.documentElement.toggleAttribute("data-answering", name !== "note");
+    whileBusy(attempt(actions[name])).catch(toast);
+  };
   const pick = (row) => /^\d+$/.test(row) && labelling.pick(Number(row)).catch(toast);
   const pickFromTable = (target) => pick(target.closest("#grid [row-id]")?.getAttribute("row-id"));
 
+  // These come before the listeners that act.
+  for (const type of ["keydown", "pointerdown"]) {
+    addEventListener(type, () => document.documentElement.removeAttribute("data-answering"), true);
+  }
   document.addEventListener("keydown", (event) => {
     // A held key would answer for rows that nobody has read.
     if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;

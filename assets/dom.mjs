@@ -47,6 +47,12 @@ export function showTransfer(title, stage, cancel) {
   return byId("sending").appendChild(box);
 }
 
+/** Shows the bar at the top of the page until `promise` has settled. */
+export function whileBusy(promise) {
+  const bar = document.body.appendChild(Object.assign(document.createElement("div"), { className: "busy" }));
+  return promise.finally(() => bar.remove());
+}
+
 /** The address of one of our paths, such as "/api/uploads", under any prefix of a proxy. */
 export const link = (path) => new URL(`..${path}`, import.meta.url).href;
 

@@ -2,7 +2,7 @@
 //
 // An answer always goes to the card that is painted. The server sends cards ahead: the exact next
 // one for either answer, and a queue for when keys come faster than it can learn.
-import { byId, call, number, oneAtATime, setText, sleep } from "./dom.mjs";
+import { byId, call, number, oneAtATime, setText, sleep, whileBusy } from "./dom.mjs";
 import { Outbox } from "./outbox.mjs";
 
 const MOST_EVENTS = 200;
@@ -55,7 +55,7 @@ export class Labelling {
 
   /** Shows a row that the analyst chose. */
   async pick(row) {
-    this.show(await this.card(row));
+    this.show(await whileBusy(this.card(row)));
     this.sync();
   }
 

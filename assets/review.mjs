@@ -1,6 +1,6 @@
 // Wires the review page together: card, map and the tabs under it.
 import { startActions } from "./actions.mjs";
-import { byId, call, number, onAttribute, oneAtATime, setText, sleep, tellDash, toast } from "./dom.mjs";
+import { byId, call, number, onAttribute, oneAtATime, setText, sleep, tellDash, toast, whileBusy } from "./dom.mjs";
 import { readFrame } from "./frame.mjs";
 import { Labelling } from "./labelling.mjs";
 import { startLasso } from "./lasso.mjs";
@@ -107,7 +107,7 @@ export function startReview(page) {
   });
   // Answers and settings may have been changed in another tab.
   addEventListener("focus", () => tellDash("poll", { data: `returned ${Date.now()}` }));
-  onAttribute(byId("revision"), "data-look", refreshMap);
+  onAttribute(byId("revision"), "data-look", () => whileBusy(refreshMap()));
   onAttribute(byId("selection"), "data-token", () => {
     grid()?.setRowCount(1, false);
     grid()?.purgeInfiniteCache();

@@ -6,10 +6,10 @@ from typing import Any
 
 from dash import dcc, html
 
-from .map_panel import PLOTLY_CONFIG
 from .shell import attributes, icon, spacer
 
 Json = dict[str, Any]
+PLOTLY_CONFIG: Any = {"displayModeBar": False, "showSendToCloud": False, "showTips": False}
 
 # A downloaded image has no style sheet, so marks take mid-tones that hold on light and on dark.
 # After Okabe and Ito, for every kind of colour blindness.
@@ -117,6 +117,13 @@ def chart(
     numbers = csv_button(table, title) if isinstance(table, str) else table
     parts = [*heading(title, about, image, numbers), graph]
     return html.Section(parts, className="chart", key=title, **attributes(aria_label=title))
+
+
+def table(titles: list[Any], rows: list[list[Any]], **properties: Any) -> html.Div:
+    head = html.Thead(html.Tr([html.Th(title, scope="col") for title in titles]))
+    body = html.Tbody([html.Tr(row) for row in rows])
+    plain = html.Table([head, body], className="plain figures", **properties)
+    return html.Div(plain, className="scrolls")
 
 
 def empty(title: str, about: str, *actions: Any) -> html.Div:

@@ -13,7 +13,7 @@ from oddsift.streams.access import Allowed
 
 from . import controls, importing, settings_panel
 from .links import link
-from .shell import attributes, field, spacer, top_bar, upload_button
+from .shell import attributes, choice, described, field, options_of, spacer, top_bar, upload_button
 
 _ABOUT = {
     "generator": "Made-up rows with hidden anomalies, to try things out",
@@ -27,11 +27,6 @@ _FIELDS = {"type": "connect", "group": ALL, "name": ALL}
 
 def _id(name: str, group: str = "stream") -> dict[str, str]:
     return {"type": "connect", "group": group, "name": name}
-
-
-def _choice(options: Any, value: Any, control_id: Any) -> dcc.Dropdown:
-    listed: Any = [{"label": label, "value": each} for each, label in options.items()]
-    return dcc.Dropdown(listed, value, id=control_id, clearable=False, searchable=False)
 
 
 def _only(sources: tuple[str, ...], *content: Any) -> html.Div:
@@ -50,7 +45,7 @@ def _source_fields(allowed: Allowed) -> list[Any]:
     brokers = {broker.address: broker.address for broker in allowed.brokers}
     topic = dcc.Input("", id=_id("topic"), placeholder="plant/+/sensors")
     mqtt = [
-        field("Broker", _choice(brokers, next(iter(brokers), None), _id("broker"))),
+        field("Broker", choice(brokers, next(iter(brokers), None), _id("broker"))),
         field("Topic", topic, "Each message is a JSON record, a list of them, or a number."),
     ]
     shares = {0: "None", 0.002: "0.2% of the rows", 0.01: "1% of the rows", 0.05: "5% of the rows"}
@@ -66,38 +61,34 @@ def _source_fields(allowed: Allowed) -> list[Any]:
         _only(
             PLAYED,
             field("Speed", controls.speed_picker(300, _id("speed", "general"))),
-            field(
-                "Inject anomalies", _choice(shares, 0.01, _id("share")), "Hidden from the model."
-            ),
-            field("Of which kinds", _choice(kinds, "all", _id("kinds"))),
-            field("Inject drift", _choice(drifts, "none", _id("drift")), choices.DRIFT.help),
+            field("Inject anomalies", choice(shares, 0.01, _id("share")), "Hidden from the model."),
+            field("Of which kinds", choice(kinds, "all", _id("kinds"))),
+            field("Inject drift", choice(drifts, "none", _id("drift")), choices.DRIFT.help),
         ),
     ]
 
 
 def layout() -> list[Any]:
-    sources: Any = [
-        {
-            "label": html.Span([html.Strong(title), html.Small(_ABOUT[name])], className="choice"),
-            "value": name,
-        }
-        for name, title in SOURCES.items()
-    ]
+    sources = options_of({name: described(title, _ABOUT[name]) for name, title in SOURCES.items()})
     series = {0: "Rows stand alone", choices.ROLLING_SPAN: "Rows are a time series"}
     method = {False: "Automatic", True: choices.PUBLISHED.title}
     window = dcc.Input(str(choices.DEFAULT_WINDOW), id=_id("window", "general"))
     more = [
         field("Name", dcc.Input("", id="stream-name", maxLength=MAX_NAME, placeholder="automatic")),
-        field("Method", _choice(method, False, _id("published")), "The preset holds 300 rows."),
+        field("Method", choice(method, False, _id("published")), "The preset holds 300 rows."),
         field(WINDOW.title, window, WINDOW.help),
         *settings_panel.stream_texts({}, _id),
-        field(choices.KEEP.title, dcc.Input("256", id=_id("keep_mb")), choices.KEEP.help),
+        field(
+            choices.KEEP.title,
+            dcc.Input(str(choices.KEEP.default), id=_id("keep_mb")),
+            choices.KEEP.help,
+        ),
     ]
     form = [
         *_source_fields(Allowed.from_environment()),
         field(
             "Order",
-            _choice(series, 0, _id("span")),
+            choice(series, 0, _id("span")),
             "In a time series, jumps, level shifts and stuck values stand out too.",
         ),
         html.Details([html.Summary("More options"), *more]),

@@ -1,6 +1,5 @@
 """The controls that change a review: detector, budget, replay, Cancel."""
 
-import secrets
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +9,7 @@ from oddsift.catalog import CATALOG, Kind
 from oddsift.service.settings import Settings
 from oddsift.service.workspace import Workspace
 
-from .shell import attributes, icon, icon_button
+from .shell import attributes, choice, described, fresh, icon, icon_button, toast
 
 BUDGETS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2)
 REVIEW = State("review-id", "data")
@@ -19,7 +18,15 @@ SPEEDS = (5, 30, 100, 300, 1000, 10_000, 50_000)
 
 def poll() -> None:
     """Have the page ask the worker how things stand."""
-    set_props("poll", {"data": secrets.token_hex(4)})
+    set_props("poll", {"data": fresh()})
+
+
+def switch_to(workspace: Workspace, review_id: str, changes: dict[str, str], title: str) -> None:
+    """Give the review a detector, and perhaps a learner and strategy, from outside its pickers."""
+    workspace.ask(review_id, "configure", changes=changes)
+    set_props("detector", {"value": changes["detector"]})
+    toast(f"Switching the review to {title}. Every label is kept.")
+    poll()
 
 
 def picker(
@@ -28,10 +35,7 @@ def picker(
     """`obstacle` says why a name cannot be chosen, if it cannot."""
     options: Any = [
         {
-            "label": html.Span(
-                [html.Strong(each.title), html.Small(obstacle(name) or each.summary)],
-                className="choice",
-            ),
+            "label": described(each.title, obstacle(name) or each.summary),
             "value": name,
             "disabled": bool(obstacle(name)),
         }
@@ -52,8 +56,7 @@ def detector_picker(settings: Settings) -> html.Div:
 
 
 def speed_picker(value: float, picker_id: Any) -> dcc.Dropdown:
-    speeds: Any = [{"label": f"{speed:,} rows/s", "value": speed} for speed in SPEEDS]
-    return dcc.Dropdown(speeds, value, id=picker_id, clearable=False, searchable=False)
+    return choice({speed: f"{speed:,} rows/s" for speed in SPEEDS}, value, picker_id)
 
 
 def replay_controls(settings: Settings) -> html.Div:

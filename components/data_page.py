@@ -11,7 +11,7 @@ from oddsift.tables import Role
 
 from . import importing
 from .controls import REVIEW, poll
-from .shell import attributes, card, clicked, count, field, toast, upload_button
+from .shell import attributes, card, choice, clicked, count, field, toast, upload_button
 
 PAGE = 50
 _ROLES = {
@@ -28,11 +28,11 @@ _ROLE = {"type": "role", "name": ALL, "was": ALL}
 
 def layout(record: Record) -> html.Main:
     size = f"{count(record.row_count, 'row')} · {count(record.column_count, 'column')}"
-    pages: Any = [
-        {"label": f"Columns {at + 1:,}–{min(at + PAGE, record.column_count):,}", "value": at}
+    pages = {
+        at: f"Columns {at + 1:,}–{min(at + PAGE, record.column_count):,}"
         for at in range(0, record.column_count, PAGE)
-    ]
-    paging = dcc.Dropdown(pages, 0, id="first-column", clearable=False, searchable=False)
+    }
+    paging = choice(pages, 0, "first-column")
     columns = card(
         "Columns",
         f"{size}. Rows are ranked by their numbers and categories. Labels survive any change.",
@@ -71,11 +71,8 @@ def layout(record: Record) -> html.Main:
 
 def _column(column: dict[str, Any], rows: int) -> html.Tr:
     name, role, blanks = column["name"], column["role"], column["blanks"]
-    options: Any = [{"label": title, "value": value} for value, title in _ROLES.items()]
     picker_id = {"type": "role", "name": name.encode().hex(), "was": role}
-    picker = dcc.Dropdown(
-        options, role, id=picker_id, clearable=False, searchable=False, maxHeight=300
-    )
+    picker = choice(_ROLES, role, picker_id, maxHeight=300)
     tallest = max(column["bars"], default=0) or 1
     bars = [
         html.I(style={"height": f"{100 * (bar / tallest) ** 0.5:.0f}%"}) for bar in column["bars"]
@@ -160,7 +157,7 @@ def register(app: Dash, workspace: Workspace) -> None:
 
     def import_answers(review_id: str, upload: dict[str, Any] | None) -> None:
         summary = workspace.ask(review_id, "import_answers", upload=upload)
-        set_props("toasts", {"children": toast(summary)})
+        toast(summary)
 
     @app.callback(Input("use-known", "n_clicks"), REVIEW, prevent_initial_call=True)
     def use_known(_: int, review_id: str) -> None:

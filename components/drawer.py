@@ -91,11 +91,8 @@ def _groups(ask: Ask) -> Any:
     for group in found["groups"]:
         rows, span = group["rows"], group["span"]
         about: list[Any] = [html.Span(group["reason"], className="clipped", title=group["reason"])]
-        about += (
-            [html.Small(f"One episode, from {span[0]} to {span[1]}", className="muted")]
-            if span
-            else []
-        )
+        if span:
+            about.append(html.Small(f"One episode, from {span[0]} to {span[1]}", className="muted"))
         chips = [_chip(*answers) for answers in Counter(group["answers"]).items()]
         properties = selects(rows=rows) | attributes(data_pick=rows[0])
         parts = [html.Strong(count(len(rows), "row")), html.Div(about), *chips]

@@ -7,13 +7,12 @@ from typing import Any
 from dash import dcc, html
 
 from . import charts
-from .map_panel import PLOTLY_CONFIG
 from .shell import nothing
 
 
 def _graph(graph_id: str, traces: list[charts.Json], **layout: Any) -> dcc.Graph:
     figure = charts.figure(traces, **layout)
-    return dcc.Graph(id=graph_id, figure=figure, config=PLOTLY_CONFIG, responsive=True)
+    return dcc.Graph(id=graph_id, figure=figure, config=charts.PLOTLY_CONFIG, responsive=True)
 
 
 def timeline(found: dict[str, Any], selection: str | None) -> dcc.Graph:

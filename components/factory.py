@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from dash import Dash, Input, Output, dcc, html, set_props
+from dash import Dash, Input, Output, dcc, html
 from flask import Flask
 
 from oddsift.errors import InputError, NotFoundError, UnavailableError
@@ -14,7 +14,7 @@ from oddsift.store.home import Home
 
 from . import (
     access,
-    compare_page,
+    compare,
     connect_page,
     controls,
     data_page,
@@ -36,10 +36,10 @@ from . import (
     stream_page,
 )
 
-_PAGES = {"": review_page, "compare": compare_page, "data": data_page}
+_PAGES = {"": review_page, "compare": compare, "data": data_page}
 """The pages of a review, by the end of their address."""
 _CALLBACKS = (
-    compare_page,
+    compare,
     connect_page,
     controls,
     data_page,
@@ -64,7 +64,7 @@ def _show_error(error: Exception) -> None:
     if not known:
         _log.error("A callback failed", exc_info=error)
     message = str(error) if known else "Something went wrong; the server's log says what."
-    set_props("toasts", {"children": shell.toast(message)})
+    shell.toast(message)
 
 
 def create_app(workspace: Workspace | None = None, *, login: bool) -> Dash:

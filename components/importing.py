@@ -11,7 +11,7 @@ from oddsift.streams.shapes import SHAPES
 from oddsift.tables.limits import check_size
 
 from .links import link
-from .shell import field, job_progress
+from .shell import choice, field, job_progress
 
 _STARTING = {"title": "Opening", "stage": "Starting the detectors", "share": 0}
 _CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
@@ -46,11 +46,8 @@ def reading_fields(chosen: dict[str, Any], sheets: list[str]) -> list[html.Label
     choices = {"sheet": ("Sheet", {name: name for name in sheets})} if sheets else {}
     fields = []
     for name, (title, texts) in (choices | _CHOICES).items():
-        options: Any = [{"label": text, "value": value} for value, text in texts.items()]
         field_id = {"type": "reading", "name": name}
-        control = dcc.Dropdown(
-            options, chosen.get(name), id=field_id, placeholder="Automatic", searchable=False
-        )
+        control = choice(texts, chosen.get(name), field_id, placeholder="Automatic", clearable=True)
         fields.append(field(title, control))
     return fields
 

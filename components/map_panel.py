@@ -9,7 +9,8 @@ from oddsift.service.settings import Settings
 from oddsift.service.workspace import Workspace
 
 from . import controls
-from .shell import attributes, field, icon, menu, spacer
+from .charts import PLOTLY_CONFIG
+from .shell import attributes, field, icon, menu, options_of, spacer
 
 _EDGE = 1.34
 _AXIS = {"range": [-_EDGE, _EDGE], "showticklabels": False, "zeroline": False, "showgrid": True}
@@ -27,7 +28,6 @@ _FIGURE = {
         "uirevision": "map",
     },
 }
-PLOTLY_CONFIG: Any = {"displayModeBar": False, "showSendToCloud": False, "showTips": False}
 _LEGEND = {
     "ring": "Oddest",
     "anomaly": "Anomaly",
@@ -98,9 +98,8 @@ def register(app: Dash, workspace: Workspace) -> None:
     )
     def offer_columns(model: str | None, review_id: str) -> tuple[Any, Any, Any]:
         columns = workspace.ask(review_id, "status")["columns"] if model else []
-        options = [{"label": each["name"], "value": at} for at, each in enumerate(columns)]
-        ours = [{"label": title, "value": value} for value, title in _COLOURS.items()]
-        return [*ours, *options], options, options
+        names = {at: each["name"] for at, each in enumerate(columns)}
+        return options_of(_COLOURS) + options_of(names), options_of(names), options_of(names)
 
     @app.callback(
         Input("colour", "value"),

@@ -56,17 +56,13 @@ def layout() -> html.Div:
 
 
 def _column_defs(columns: list[dict[str, str]]) -> list[dict[str, Any]]:
-    theirs = [
-        {"field": f"c{at}", "headerName": column["name"]}
-        | {
-            "width": min(
-                max(7 * len(column["name"]) + 60, 170 if column["role"] == "time" else 110), 240
-            )
-        }
-        | (_NUMBERS if column["role"] == "number" else _TEXTS)
-        for at, column in enumerate(columns[:MAX_FIELDS])
-    ]
-    return [each | {"tooltipField": each.get("field")} for each in [*_OURS, *theirs, _REMARK]]
+    def theirs(at: int, name: str, role: str) -> dict[str, Any]:
+        width = min(max(7 * len(name) + 60, 170 if role == "time" else 110), 240)
+        shown = {"field": f"c{at}", "headerName": name, "width": width}
+        return shown | (_NUMBERS if role == "number" else _TEXTS)
+
+    data = [theirs(at, **column) for at, column in enumerate(columns[:MAX_FIELDS])]
+    return [each | {"tooltipField": each.get("field")} for each in [*_OURS, *data, _REMARK]]
 
 
 def _grid(columns: list[dict[str, str]]) -> AgGrid:

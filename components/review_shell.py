@@ -1,6 +1,5 @@
 """What all pages of one review share: the top bar, and news of the worker's job."""
 
-import secrets
 from typing import Any
 
 from dash import Dash, Input, Output, State, dcc, html, set_props
@@ -11,7 +10,7 @@ from oddsift.store.reviews import Record
 
 from . import controls, label_panel, settings_panel
 from .links import link
-from .shell import attributes, icon, icon_button, job_progress, menu, spacer, toast, top_bar
+from .shell import attributes, fresh, icon, icon_button, job_progress, menu, spacer, toast, top_bar
 
 TABS = {"": "Review", "compare": "Compare", "data": "Data"}
 _DOWNLOADS = {
@@ -100,7 +99,7 @@ def _show_model(status: dict[str, Any], shown: str | None) -> None:
     if not status["ready"] or model == shown or (shown and job["state"] == "running"):
         return
     if job["error"] and shown:
-        set_props("toasts", {"children": toast(job["error"])})
+        toast(job["error"])
     doubts = status["doubts"]
     set_props("data-badge", {"children": doubts or "", "title": "Columns that need a look"})
     set_props("shown-model", {"data": model})
@@ -128,6 +127,6 @@ def register(app: Dash, workspace: Workspace) -> None:
             controls.poll()
         else:
             # The map and the label panel watch this.
-            set_props("revision", {"data-revision": secrets.token_hex(4)})
+            set_props("revision", {"data-revision": fresh()})
         _show_model(status, shown)
         return status["ready"] and not running

@@ -74,4 +74,4 @@ def register(app: Dash, workspace: Workspace) -> None:
             _show_counts(counts)
         else:
             _clear()
-            set_props("toasts", {"children": toast("The selection has expired, and was cleared.")})
+            toast("The selection has expired, and was cleared.")

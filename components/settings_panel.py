@@ -1,11 +1,10 @@
 """Expert settings, one click away. The form is generated from the catalog."""
 
-import secrets
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, set_props
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
 
 from oddsift import catalog
 from oddsift.detectors import Setting
@@ -16,7 +15,7 @@ from oddsift.streams.access import Allowed
 from oddsift.streams.choices import KEEP, SPAN
 
 from .controls import REVIEW, picker, poll
-from .shell import field, icon, menu
+from .shell import close_menus, field, fresh, icon, menu
 
 _GENERAL = (SEED, WINDOW, RECHECK)
 
@@ -138,7 +137,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             group: each for group, each in groups.items() if parts.get(group) == drawn.get(group)
         }
         # Without a new key, Dash loses the pickers' labels, which are components.
-        return html.Div(_form(settings, kept), key=secrets.token_hex(4)), parts
+        return html.Div(_form(settings, kept), key=fresh()), parts
 
     @app.callback(
         Output("settings-error", "children"),
@@ -157,6 +156,6 @@ def register(app: Dash, workspace: Workspace) -> None:
             workspace.ask(review_id, "configure", changes=changes | {"options": groups})
         except InputError as error:
             return str(error)
-        set_props("revision", {"data-close-menus": str(_)})
+        close_menus()
         poll()
         return ""

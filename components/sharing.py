@@ -8,7 +8,7 @@ from oddsift.service.workspace import Workspace
 from oddsift.store.owners import EVERYONE, Access
 
 from .controls import REVIEW
-from .shell import field, menu
+from .shell import field, menu, options_of
 
 
 def _caption(access: Access) -> str:
@@ -22,8 +22,7 @@ def layout(workspace: Workspace, review_id: str) -> Any:
         return html.Span(f"Shared by {access.owner or 'the operator'}", className="muted inline")
     if not (others or access.members):
         return None
-    options: Any = [{"label": name, "value": name} for name in others]
-    options.insert(0, {"label": "Everyone who can sign in", "value": EVERYONE})
+    options = options_of({EVERYONE: "Everyone who can sign in"} | {name: name for name in others})
     chosen: Any = sorted(access.members)
     people = dcc.Dropdown(options, chosen, id="members", multi=True, placeholder="Nobody")
     about = (

@@ -1,9 +1,10 @@
 """Pieces that every page shares."""
 
 import secrets
+from collections.abc import Mapping
 from typing import Any
 
-from dash import ctx, dcc, html
+from dash import ctx, dcc, html, set_props
 from flask import session
 
 from oddsift.tables.limits import MAX_BYTES
@@ -47,6 +48,22 @@ def menu(summary: list[Any], content: Any, kind: str = "", **properties: Any) ->
 def field(title: str, control: Any, hint: str = "") -> html.Label:
     caption = html.Span([title, html.Small(hint, className="muted")])
     return html.Label([caption, control], className="field")
+
+
+def options_of(titles: Mapping[Any, Any]) -> Any:
+    """A control's options. Given a dict, Dash would turn every value into text."""
+    return [{"label": title, "value": value} for value, title in titles.items()]
+
+
+def choice(titles: Mapping[Any, Any], value: Any, control_id: Any, **more: Any) -> dcc.Dropdown:
+    """A short list, of which exactly one is chosen."""
+    more = {"clearable": False, "searchable": False} | more
+    return dcc.Dropdown(options_of(titles), value, id=control_id, **more)
+
+
+def described(title: str, about: str) -> html.Span:
+    """An option with a line under it."""
+    return html.Span([html.Strong(title), html.Small(about)], className="choice")
 
 
 def card(title: str, text: str, *content: Any) -> html.Section:
@@ -101,9 +118,23 @@ def spacer() -> html.Div:
     return html.Div(className="spacer")
 
 
-def toast(message: str) -> html.Div:
+def fresh() -> str:
+    """A value that no property has had, for changing one whose change is the message."""
+    return secrets.token_hex(4)
+
+
+def again(store: str, **data: Any) -> None:
+    """Run the callbacks that listen to `store`."""
+    set_props(store, {"data": data | {"again": fresh()}})
+
+
+def close_menus() -> None:
+    set_props("revision", {"data-close-menus": fresh()})
+
+
+def toast(message: str) -> None:
     # A new key restarts the fade, also for a repeated message.
-    return html.Div(message, className="toast", key=secrets.token_hex(4))
+    set_props("toasts", {"children": html.Div(message, className="toast", key=fresh())})
 
 
 def job_progress(job: dict[str, Any]) -> list[Any]:

@@ -101,3 +101,16 @@ def test_markup_in_cells_stays_text(page, server, payments, tmp_path):
         open_tab(page, tab)
         expect(page.locator(f"#insight {mark}").first).to_contain_text("<u>")
         assert page.locator("u").count() == 0
+
+
+def test_a_click_that_has_to_wait_shows_progress(review):
+    bar, held = review.locator("._dash-loading-callback, .busy").locator("visible=true"), []
+    review.wait_for_selector("#grid [row-id]")
+    for slow, click in [("**/discover", "[data-action=discover]"), ("**/_dash-update*", "#play")]:
+        expect(bar).to_have_count(0)
+        review.route(slow, lambda route: held.append(route))
+        review.click(click)
+        expect(bar).to_have_css("opacity", "1")
+        while held:
+            held.pop().continue_()
+        review.unroute(slow)

@@ -4,8 +4,8 @@ from typing import Any
 
 from dash import html
 
-from . import charts
-from .charts import ANOMALY, NEUTRAL, Json, axis, caption, chart, figure, row_marks, text
+from .. import charts
+from ..charts import ANOMALY, NEUTRAL, Json, axis, caption, chart, figure, row_marks, text
 
 _RING = {"symbol": "circle-open", "size": 9, "color": charts.colour(0), "line": {"width": 1.2}}
 _KNOWN = {"symbol": "diamond", "size": 5, "color": ANOMALY}

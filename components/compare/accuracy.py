@@ -4,9 +4,9 @@ from typing import Any
 
 from dash import html
 
-from . import charts
-from .charts import NEUTRAL, Json, axis, chart, figure, names_axis, text
-from .shell import attributes
+from .. import charts
+from ..charts import NEUTRAL, Json, axis, chart, figure, names_axis, text
+from ..shell import attributes
 
 _SHARE = {"range": [-0.01, 1.02], "tickformat": ".0%"}
 
@@ -62,14 +62,9 @@ def _times(series: list[Json]) -> html.Section:
     ]
     about = "To fit and rank the table, and to score 1,000 new rows."
     head = charts.heading("Speed", about, charts.csv_button("seeds", "Speed"))
-    return html.Section([*head, table(["Detector", "Fit", "Score"], rows)], className="chart")
-
-
-def table(titles: list[Any], rows: list[list[Any]], **properties: Any) -> html.Div:
-    head = html.Thead(html.Tr([html.Th(title, scope="col") for title in titles]))
-    body = html.Tbody([html.Tr(row) for row in rows])
-    plain = html.Table([head, body], className="plain figures", **properties)
-    return html.Div(plain, className="scrolls")
+    return html.Section(
+        [*head, charts.table(["Detector", "Fit", "Score"], rows)], className="chart"
+    )
 
 
 def _heatmap(values: list[list[Any]], across: Json, down: Json, form: str) -> Json:
@@ -166,7 +161,7 @@ def agreement(view: Json) -> Any:
         about if rows else "They put the same rows on top.",
         charts.csv_button("disputed", "the disputed rows"),
     )
-    disputed = table(["", *(each["title"] for each in series)], rows, id="disputed")
+    disputed = charts.table(["", *(each["title"] for each in series)], rows, id="disputed")
     return [
         html.Div(matrices, className="pair uneven" if len(series) <= 7 else ""),
         html.Section([*head, disputed if rows else None], className="chart"),

@@ -1,6 +1,5 @@
 """The Learning tab: how fast each learner and strategy finds anomalies for a simulated analyst."""
 
-import secrets
 from typing import Any
 
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
@@ -8,11 +7,11 @@ from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update, set
 from oddsift.catalog import CATALOG, Kind
 from oddsift.service.workspace import Workspace
 
-from . import charts, compare_board, importing
-from .charts import NEUTRAL, Json, axis, chart, figure, text
-from .compare_accuracy import table
-from .controls import REVIEW, poll
-from .shell import attributes, clicked, count, toast, upload_button
+from .. import charts, importing
+from ..charts import NEUTRAL, Json, axis, chart, figure, text
+from ..controls import REVIEW, switch_to
+from ..shell import again, attributes, clicked, count, options_of, upload_button
+from . import progress
 
 _CHOICES = ("learners", "strategies", "labels", "seeds")
 _MEASURES = {"auc": "ROC AUC", "matthews_corr": "MCC"}
@@ -22,9 +21,7 @@ _GREY = 6
 
 def layout() -> html.Div:
     def several(kind: Kind, name: str) -> dcc.Dropdown:
-        options: Any = [
-            {"label": each.title, "value": each.name} for each in CATALOG[kind].values()
-        ]
+        options = options_of({each.name: each.title for each in CATALOG[kind].values()})
         return dcc.Dropdown(options, [], id=f"simulate-{name}", multi=True, clearable=False)
 
     controls = {
@@ -38,14 +35,10 @@ def layout() -> html.Div:
         html.Button("Simulate", id="simulate", className="button primary"),
         upload_button("Open a file", "results-upload", title="Results of oddsift simulate"),
     ]
-    progress = [
-        html.Span(id="simulation-stage", className="muted clipped"),
-        html.Progress(id="simulation-progress", **attributes(aria_label="Simulations done")),
-        html.Button("Cancel", id="cancel-simulation", className="button small"),
-    ]
+    cancel = html.Button("Cancel", id="cancel-simulation", className="button small")
     parts = [
         html.Div(form, id="simulation-form"),
-        html.Div(progress, id="simulation-job", hidden=True),
+        progress.layout("simulation", cancel),
         html.Div(id="curves"),
         dcc.Store(id="simulation-poll"),
     ]
@@ -129,7 +122,9 @@ def _results(shown: Json) -> list[Any]:
     rows = [_summary_row(*each, shown) for each in zip(lines, _series(lines), strict=True)]
     source = f"From {shown['file']}" if shown["file"] else "Summary"
     head = charts.heading(source, "", charts.csv_button("summary", "the summary"))
-    summary = table(["Learner and strategy", "Found", *_MEASURES.values(), ""], rows, id="summary")
+    summary = charts.table(
+        ["Learner and strategy", "Found", *_MEASURES.values(), ""], rows, id="summary"
+    )
     return [
         *problems,
         html.Div([found, html.Div(quality)], className="pair"),
@@ -138,7 +133,7 @@ def _results(shown: Json) -> list[Any]:
 
 
 def _refresh(**asked: Any) -> None:
-    set_props("simulation-poll", {"data": asked | {"again": secrets.token_hex(4)}})
+    again("simulation-poll", **asked)
 
 
 def register(app: Dash, workspace: Workspace) -> None:
@@ -160,12 +155,8 @@ def register(app: Dash, workspace: Workspace) -> None:
         job = shown["job"]
         running = bool(job) and job["state"] == "running"
         set_props("simulate", {"disabled": not shown["labelled"]})
-        set_props("simulation-job", {"hidden": not job or job["state"] == "done"})
         set_props("cancel-simulation", {"hidden": not running})
-        if job:
-            set_props("simulation-stage", {"children": compare_board.stage(job)})
-            done = job["done"] + (job["share"] if running else 0)
-            set_props("simulation-progress", {"value": str(done), "max": str(job["total"])})
+        progress.show("simulation", job)
         if running:
             _refresh(seen=job["version"])
         return no_update if running and job["version"] == seen else _results(shown)
@@ -192,9 +183,6 @@ def register(app: Dash, workspace: Workspace) -> None:
     @app.callback(Input(buttons, "n_clicks"), REVIEW, prevent_initial_call=True)
     def adopt(_: list[int], review_id: str) -> None:
         if clicked():
-            changes = {kind: ctx.triggered_id[kind] for kind in CATALOG}
-            workspace.ask(review_id, "configure", changes=changes)
-            set_props("detector", {"value": changes["detector"]})
-            set_props("toasts", {"children": toast("Switching the review. Every label is kept.")})
-            poll()
+            changes: Json = {kind: ctx.triggered_id[kind] for kind in CATALOG}
+            switch_to(workspace, review_id, changes, "these settings")
             _refresh()

@@ -8,11 +8,10 @@ from dash import ALL, Dash, Input, ctx, html, set_props
 
 from oddsift.service.workspace import Workspace
 
-from . import charts
-from .charts import ANOMALY, NORMAL, Json, axis, chart, figure, names_axis, row_marks
-from .compare_accuracy import table
-from .controls import REVIEW
-from .shell import attributes, clicked, count, icon, spacer
+from .. import charts
+from ..charts import ANOMALY, NORMAL, Json, axis, chart, figure, names_axis, row_marks
+from ..controls import REVIEW
+from ..shell import again, attributes, clicked, count, icon, spacer
 
 _MARKS = {
     "anomaly": ("Anomaly", -0.16, {"symbol": "diamond", "size": 7, "color": ANOMALY}),
@@ -101,7 +100,7 @@ def answers(view: Json) -> Any:
     return [
         _invitation(view["rounds"]),
         chart("Where each detector ranks your answers", about, drawn, height, "answers"),
-        table(titles, rows),
+        charts.table(titles, rows),
     ]
 
 
@@ -125,7 +124,7 @@ def _card(shown: Json, given: int) -> list[Any]:
         spacer(),
         _button("Finish later", "stop", "quiet"),
     ]
-    values = table(["Column", "This row", "Nine rows in ten"], fields)
+    values = charts.table(["Column", "This row", "Nine rows in ten"], fields)
     return [
         html.Header(head),
         html.Div(values, id="blind-row", tabIndex=0, **attributes(data_row=shown["row"])),
@@ -152,4 +151,4 @@ def register(app: Dash, workspace: Workspace) -> None:
         over = shown["row"] is None or action == "stop" or 0 <= pressed["round"] < shown["finished"]
         set_props("blind", {"children": None if over else _card(shown, given)})
         if over:
-            set_props("compare-poll", {"data": {"again": secrets.token_hex(4)}})
+            again("compare-poll")

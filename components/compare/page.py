@@ -1,6 +1,5 @@
-"""The Compare page: which detector to trust on this table, and the evidence for it."""
+"""The frame of the Compare page, and the callbacks that keep its board and tabs up to date."""
 
-import secrets
 from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any
@@ -12,25 +11,19 @@ from oddsift.errors import InputError
 from oddsift.service.workspace import Workspace
 from oddsift.store.reviews import Record
 
-from . import (
-    charts,
-    compare_accuracy,
-    compare_answers,
-    compare_board,
-    compare_learning,
-    compare_maps,
-)
-from .charts import Json
-from .controls import REVIEW, poll
-from .links import link
-from .shell import attributes, clicked, toast
+from .. import charts
+from ..charts import Json
+from ..controls import REVIEW, switch_to
+from ..links import link
+from ..shell import again, attributes, clicked, close_menus
+from . import accuracy, answers, learning, maps, progress, standings
 
 _VIEWS: dict[str, tuple[str, Callable[[Json], Any]]] = {
-    "maps": ("Maps", compare_maps.maps),
-    "accuracy": ("Accuracy", compare_accuracy.accuracy),
-    "agreement": ("Agreement", compare_accuracy.agreement),
-    "answers": ("Your answers", compare_answers.answers),
-    "timeline": ("Over time", compare_maps.timeline),
+    "maps": ("Maps", maps.maps),
+    "accuracy": ("Accuracy", accuracy.accuracy),
+    "agreement": ("Agreement", accuracy.agreement),
+    "answers": ("Your answers", answers.answers),
+    "timeline": ("Over time", maps.timeline),
 }
 _TABS = {name: title for name, (title, _) in _VIEWS.items()} | {"learning": "Learning"}
 
@@ -47,7 +40,7 @@ def layout(record: Record) -> html.Main:
     evidence = [
         html.Nav(tabs, className="tabs", **attributes(aria_label="Views of the comparison")),
         html.Div(id="compare-view", className="view"),
-        compare_learning.layout(),
+        learning.layout(),
         html.Div(id="blind"),
     ]
     stores = [
@@ -56,17 +49,17 @@ def layout(record: Record) -> html.Main:
         dcc.Store(id="compare-tab", data="maps"),
         dcc.Download(id="compare-download"),
     ]
-    parts = [compare_board.layout(), html.Section(evidence, id="evidence", className="panel")]
+    parts = [standings.layout(), html.Section(evidence, id="evidence", className="panel")]
     return html.Main([*parts, *stores], id="compare")
 
 
-def _refresh() -> None:
-    set_props("compare-poll", {"data": {"again": secrets.token_hex(4)}})
+def _refresh(**asked: Any) -> None:
+    again("compare-poll", **asked)
 
 
 def _show_choices(choices: Json) -> None:
     set_props("contenders", {"value": choices["detectors"]})
-    for name in compare_board.NUMBERS:
+    for name in standings.NUMBERS:
         set_props(f"compare-{name}", {"value": str(choices[name] or "")})
 
 
@@ -90,18 +83,15 @@ def _register_board(app: Dash, workspace: Workspace) -> None:
         job = board["job"]
         running = job["state"] == "running"
         if job["version"] != asked.get("seen") or not running:
-            set_props("verdict", {"children": compare_board.verdict(board)})
-            set_props("board", {"children": compare_board.leaderboard(board)})
+            set_props("verdict", {"children": standings.verdict(board)})
+            set_props("board", {"children": standings.leaderboard(board)})
         if "seen" not in asked:
-            set_props("modes", {"children": compare_board.modes(board)})
+            set_props("modes", {"children": standings.modes(board)})
             _show_choices(board["choices"])
         set_props("compare", {"data-state": job["state"]})
-        set_props("compare-job", {"hidden": job["state"] == "done"})
-        set_props("compare-stage", {"children": compare_board.stage(job)})
-        set_props("compare-progress", {"value": str(job["done"]), "max": str(job["total"])})
+        progress.show("compare", job)
         if running:
-            again = {"seen": job["version"], "again": secrets.token_hex(4)}
-            set_props("compare-poll", {"data": again})
+            _refresh(seen=job["version"])
         # Charts are slow to draw, so they wait for a new detector or the end, not for every seed.
         stage = f"{job['id']} {board['ranked']} {running}"
         if stage != shown or "seen" not in asked:
@@ -112,16 +102,16 @@ def _register_board(app: Dash, workspace: Workspace) -> None:
         Input("run-comparison", "n_clicks"),
         REVIEW,
         State("contenders", "value"),
-        *(State(f"compare-{name}", "value") for name in compare_board.NUMBERS),
+        *(State(f"compare-{name}", "value") for name in standings.NUMBERS),
         prevent_initial_call=True,
     )
     def choose(_: int, review_id: str, detectors: list[str], *numbers: str) -> str:
-        changes = dict(zip(compare_board.NUMBERS, numbers, strict=True))
+        changes = dict(zip(standings.NUMBERS, numbers, strict=True))
         try:
             workspace.ask(review_id, "start_comparison", changes=changes | {"detectors": detectors})
         except InputError as error:
             return str(error)
-        set_props("revision", {"data-close-menus": secrets.token_hex(4)})
+        close_menus()
         _refresh()
         return ""
 
@@ -148,12 +138,7 @@ def _register_board(app: Dash, workspace: Workspace) -> None:
     def adopt(_: list[int], review_id: str) -> None:
         if clicked():
             name = ctx.triggered_id["name"]
-            workspace.ask(review_id, "configure", changes={"detector": name})
-            set_props("detector", {"value": name})
-            title = CATALOG["detector"][name].title
-            said = f"Switching the review to {title}. Every label is kept."
-            set_props("toasts", {"children": toast(said)})
-            poll()
+            switch_to(workspace, review_id, {"detector": name}, CATALOG["detector"][name].title)
 
 
 def _register_views(app: Dash, workspace: Workspace) -> None:
@@ -214,5 +199,5 @@ def _register_views(app: Dash, workspace: Workspace) -> None:
 def register(app: Dash, workspace: Workspace) -> None:
     _register_board(app, workspace)
     _register_views(app, workspace)
-    compare_answers.register(app, workspace)
-    compare_learning.register(app, workspace)
+    answers.register(app, workspace)
+    learning.register(app, workspace)

@@ -6,9 +6,10 @@ from dash import dcc, html
 
 from oddsift.catalog import CATALOG
 
-from .charts import Json, colour, csv_button, swatch
-from .compare_answers import start_button
-from .shell import attributes, count, field, icon, menu, spacer
+from ..charts import Json, colour, csv_button, swatch
+from ..shell import attributes, count, field, icon, menu, options_of, spacer
+from . import progress
+from .answers import start_button
 
 MODES = {
     "outlier": ("Whole table", "Outlier mode: each detector is fitted on the rows that it ranks."),
@@ -28,10 +29,8 @@ _MOST_COLUMNS = 4
 
 
 def _setup() -> html.Details:
-    options: Any = [
-        {"label": html.Span(each.title, title=each.summary), "value": each.name}
-        for each in CATALOG["detector"].values()
-    ]
+    detectors = CATALOG["detector"].values()
+    options = options_of({d.name: html.Span(d.title, title=d.summary) for d in detectors})
     numbers = [
         field(title, dcc.Input("", id=f"compare-{name}", placeholder="automatic"), hint)
         for name, (title, hint) in _NUMBERS.items()
@@ -47,9 +46,7 @@ def _setup() -> html.Details:
 
 
 def layout() -> html.Div:
-    progress = [
-        html.Span(id="compare-stage", className="muted clipped"),
-        html.Progress(id="compare-progress", **attributes(aria_label="Runs done")),
+    steering = [
         html.Button("Cancel", id="cancel-comparison", className="button small"),
         html.Button("Carry on", id="resume-comparison", className="button small"),
     ]
@@ -61,7 +58,7 @@ def layout() -> html.Div:
     board = [
         html.Div(tools, className="inline"),
         html.Div(id="board"),
-        html.Div(progress, id="compare-job", hidden=True),
+        progress.layout("compare", *steering),
     ]
     return html.Div([html.Section(part, className="panel card") for part in (verdict, board)])
 
@@ -75,13 +72,6 @@ def verdict(board: Json) -> list[Any]:
     if (rounds := board["rounds"]) and rounds["waiting"] and not settled:
         return [*parts, start_button(rounds, "verdict")]
     return parts
-
-
-def stage(job: Json) -> str:
-    runs = f"{job['done']} of {count(job['total'], 'run')}"
-    if job["state"] == "running":
-        return f"{runs} · {job['stage']}"
-    return job["error"] or f"Cancelled after {runs}"
 
 
 def modes(board: Json) -> list[html.Button]:
