@@ -48,6 +48,13 @@ class Server:
     def workers(self) -> list[psutil.Process]:
         return psutil.Process(self.process.pid).children()
 
+    @property
+    def peak_gigabytes(self) -> float:
+        """The most memory that the worker has held. Only Linux tells."""
+        status = Path(f"/proc/{self.workers[0].pid}/status")
+        found = status.exists() and re.search(r"VmHWM:\s*(\d+)", status.read_text())
+        return int(found[1]) / 2**20 if found else float("nan")
+
     def kill(self) -> None:
         """As a power cut would: nothing gets to tidy up."""
         for process in [*self.workers, self.process]:

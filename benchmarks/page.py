@@ -1,109 +1,159 @@
-"""The page in a real browser: upload to first question, key press to paint, and the live map."""
+"""All that the review's pages do, in a real browser, on tables of each shape and size."""
 
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 from .common import parser, print_table
 from .driving import Server, answer, choose, launch, new_page, shown_row, upload
-from .shapes import SHAPES, write_table
+from .shapes import MOST_WIDE_ROWS, SHAPES, write_table
+from .stopwatch import changes_per_second, time_action, time_keys
 
-# A task queued from inside a frame runs once that frame is painted.
-_TIME_KEYS = """
-window.painted = []; window.stored = [];
-let pressed;
-addEventListener("keydown", (event) => { pressed = event.timeStamp; }, true);
-const note = (times) => () => setTimeout(() => times.push(performance.now() - pressed));
-let row = candidate.dataset.row;
-new MutationObserver(() => {
-  if (candidate.dataset.row && candidate.dataset.row !== row) note(painted)();
-  row = candidate.dataset.row;
-}).observe(candidate, { attributeFilter: ["data-row"] });
-const count = document.getElementById("label-count");
-new MutationObserver(note(stored)).observe(count, { childList: true });
-"""
-# The caption under the map changes with each new frame that is drawn.
-_COUNT_FRAMES = """(seconds) => new Promise((resolve) => {
-  let frames = 0;
-  const caption = document.getElementById("replay-position");
-  new MutationObserver(() => frames++).observe(caption, { childList: true });
-  setTimeout(() => resolve(frames / seconds), 1000 * seconds);
-})"""
+TABS = {
+    "Similar rows": "table",
+    "Groups": ".entry",
+    "Rules": ".entry",
+    "Timeline": ".js-line",
+    "Model": ".barlayer",
+}
+EXPORTS = {"CSV": "export.csv", "Report": "report.html", "Saved review": "review.oddsift"}
 
 
-def time_keys(page: Page, presses: int = 60) -> Iterator[tuple[str, float]]:
-    page.wait_for_timeout(1000)
-    page.evaluate(_TIME_KEYS)
-    for press in range(presses):
-        answer(page, "an"[press % 3 > 0])
-        page.wait_for_timeout(450 if press % 4 == 0 else 200)
-    yield "Key press to next row painted, p95, ms", np.percentile(page.evaluate("painted"), 95)
-    yield "Key press to stored and reranked, p95, ms", np.percentile(page.evaluate("stored"), 95)
+class Visit:
+    """One review, used from upload to comparison. `figures` are in seconds unless they say."""
 
+    def __init__(self, page: Page, server: Server) -> None:
+        self.page, self.server = page, server
+        self.figures: dict[str, float] = {}
+        self.silences: dict[str, float] = {}
 
-def time_clicks(page: Page) -> Iterator[tuple[str, float]]:
-    marks = {"Similar rows": "table", "Groups": ".entry", "Rules": ".entry", "Timeline": ".js-line"}
-    for tab, mark in (marks | {"Model": ".barlayer"}).items():
-        page.wait_for_timeout(500)
+    def load(self, name: str, act: Callable[[], object], selector: str) -> None:
+        """Time what loads a new page, during which the browser shows progress itself."""
         start = time.perf_counter()
-        page.get_by_role("button", name=tab, exact=True).click()
-        page.wait_for_selector(
-            f'#drawer[data-tab="{tab.split()[0].lower()}"] #insight {mark}', state="attached"
-        )
-        yield f"{tab} tab, s", time.perf_counter() - start
-    page.get_by_role("button", name="Ranking", exact=True).click()
-    start = time.perf_counter()
-    with page.expect_download() as download:
-        page.click("#export")
-    download.value.path()
-    yield "CSV export, s", time.perf_counter() - start
+        act()
+        self.page.wait_for_selector(selector, state="attached")
+        self.figures[name] = time.perf_counter() - start
 
+    def action(self, name: str, act: Callable[[], object], condition: str) -> None:
+        self.page.wait_for_timeout(500)
+        self.figures[name], self.silences[name] = time_action(self.page, act, condition)
 
-def frame_rate(page: Page, points: int) -> float:
-    page.click("#settings summary")
-    page.get_by_role("textbox", name="Window").fill(str(points))
-    page.click("#apply-settings")
-    choose(page, "#speed", "300 rows/s")
-    page.click("#play")
-    page.wait_for_selector("[data-replay=playing]")
-    return page.evaluate(_COUNT_FRAMES, 8)
+    def button(self, name: str) -> Callable[[], None]:
+        return self.page.get_by_role("button", name=name, exact=True).click
 
-
-def measure(
-    page: Page, server: Server, shape: str, sizes: list[int]
-) -> Iterator[tuple[object, ...]]:
-    upload(page, server, write_table(server.home, "narrow", 500))
-    for rows in sizes:
-        path = write_table(server.home, shape, rows)
-        page.goto(server.url)
+    def open(self, path: Path) -> None:
+        page = self.page
+        page.goto(self.server.url)
         page.wait_for_selector("#upload", state="attached")
-        start = time.perf_counter()
-        page.set_input_files("#upload", path)
-        shown_row(page)
-        yield f"{rows:,}", "Upload to first question, s", time.perf_counter() - start
-        yield from ((f"{rows:,}", *figure) for figure in time_keys(page))
-        yield from ((f"{rows:,}", *figure) for figure in time_clicks(page))
-        if rows > 10_000:
-            yield f"{rows:,}", "Replay of 5,000 points, frames/s", frame_rate(page, 5000)
-            page.click("#stop")
+        send = lambda: page.set_input_files("#upload", path)  # noqa: E731
+        self.load("Upload to first question", send, "#candidate[data-row]")
+        page.wait_for_timeout(2000)  # As long as it takes to read a row.
+        self.action("First answer, to reranked", lambda: answer(page, "a"), "$('#candidate .chip')")
+
+    def label(self) -> None:
+        page = self.page
+
+        def press() -> None:
+            for at in range(40):
+                answer(page, "an"[at % 3 > 0])
+                page.wait_for_timeout(450 if at % 4 == 0 else 200)
+
+        times = time_keys(page, press)
+        self.figures["Key to next row painted, p95"] = np.percentile(times["painted"], 95)
+        self.figures["Key to stored and reranked, p95"] = np.percentile(times["stored"], 95)
+        other_row = f"!['{shown_row(page)}', undefined].includes(candidate.dataset.row)"
+        self.action("Something different", lambda: page.keyboard.press("d"), other_row)
+        undone = "$('#label-count').textContent.startsWith('40 ')"
+        self.action("Undo", lambda: page.keyboard.press("z"), undone)
+
+    def explore(self) -> None:
+        page = self.page
+        for tab, mark in TABS.items():
+            shown = f"$('#drawer[data-tab={tab.split()[0].lower()}] #insight {mark}')"
+            self.action(f"{tab} tab", self.button(tab), shown)
+        self.button("Ranking")()
+        first = "#grid [row-index='0']"
+        moved = f"$(\"{first}[row-id]:not([row-id='{page.get_attribute(first, 'row-id')}'])\")"
+        self.action("Sort by a column", page.locator("#grid .ag-header [col-id=c1]").click, moved)
+
+        def search() -> None:
+            page.fill("#search", "1.23")
+            page.keyboard.press("Enter")
+
+        self.action("Search all cells", search, "$('#selection:not([hidden])')")
+        page.click("#clear-selection")
+
+    def export(self) -> None:
+        page = self.page
+        for name, file in EXPORTS.items():
+            page.click("#downloads summary")
+            start = time.perf_counter()
+            with page.expect_download() as download:
+                page.click(f"#downloads [data-file$='{file}']")
+            download.value.path()
+            self.figures[f"Export: {name}"] = time.perf_counter() - start
+            download.value.delete()
+
+    def replay(self) -> None:
+        page = self.page
+        page.click("#settings summary")
+        page.get_by_role("textbox", name="Window").fill("5000")
+        page.click("#apply-settings")
+        choose(page, "#speed", "300 rows/s")
+        self.action("Start a replay", self.button("Play"), "$('[data-replay=playing]')")
+        # The caption under the map changes with each new frame that is drawn.
+        frames = changes_per_second(page, "replay-position", 1.5)
+        self.figures["Replay of up to 5,000 points, frames/s"] = frames
+        page.click("#stop")
+
+    def move_on(self) -> None:
+        page = self.page
+        ranked = "window.asked ||= $('#candidate:not([data-row])'), asked && candidate.dataset.row"
+        forest = lambda: choose(page, "#detector", "Isolation forest")  # noqa: E731
+        self.action("Change the detector", forest, f"({ranked})")
+        self.load("Reload", page.reload, "#candidate[data-row]")
+        self.load("Data page", page.get_by_role("link", name="Data").click, "#columns table")
+        compare = page.get_by_role("link", name="Compare").click
+        self.load("Compare page, first result", compare, "#board .meter")
+
+
+def measure(browser: Browser, folder: Path, shape: str, rows: int) -> dict[str, object]:
+    """Each table gets a server of its own, so that the peak of memory is its own too."""
+    with tempfile.TemporaryDirectory(dir=folder) as own, Server(Path(own) / "home") as server:
+        visit = Visit(page := new_page(browser), server)
+        upload(page, server, write_table(Path(own), "mixed", 500))
+        visit.open(write_table(Path(own), shape, rows))
+        for part in (visit.label, visit.explore, visit.export, visit.replay, visit.move_on):
+            part()
+        page.context.close()
+        slowest = max(visit.silences, key=visit.silences.__getitem__)
+        return visit.figures | {
+            "Longest wait without progress": f"{visit.silences[slowest]:.2f}",
+            "Which that was": slowest,
+            "The worker's peak, GB": server.peak_gigabytes,
+        }
 
 
 def main() -> None:
     options = parser(__doc__, data=False)
     options.add_argument("--rows", type=int, nargs="+", default=[1000, 100_000, 1_000_000])
-    options.add_argument("--shape", choices=SHAPES, default="narrow")
+    options.add_argument("--shapes", choices=SHAPES, nargs="+", default=SHAPES)
     chosen = options.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Server(Path(folder) / "home") as server,
-        sync_playwright() as playwright,
-    ):
-        page = new_page(launch(playwright))
-        print_table(["Rows", "Measure", "Result"], measure(page, server, chosen.shape, chosen.rows))
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        browser = launch(playwright)
+        cases = {
+            f"{shape}, {rows:,}": measure(browser, Path(folder), shape, rows)
+            for shape in chosen.shapes
+            for rows in chosen.rows
+            if shape != "wide" or rows <= MOST_WIDE_ROWS
+        }
+    names = next(iter(cases.values()))
+    lines = ([name, *(case[name] for case in cases.values())] for name in names)
+    print_table(["Seconds", *cases], lines)
 
 
 if __name__ == "__main__":
