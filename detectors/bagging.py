@@ -5,9 +5,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from .arrays import Rows, Scores, Seed, row_keys
-from .base import Detector, draw_rows, require_count
+from .base import Detector
 from .blocks import in_blocks
 from .lof import LocalOutlierFactor
+from .parameters import draw_rows, require_count
 
 # Rows x fitted rows that max_samples='auto' allows each member.
 _PAIRS = 10**9

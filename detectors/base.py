@@ -1,7 +1,7 @@
 """The contract that every detector keeps: validation, the sign of scores and the threshold."""
 
 from abc import ABC, abstractmethod
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,36 +14,6 @@ from .arrays import Indices, Rows, Scores, read_only
 
 # Sums of squares of larger numbers overflow.
 _LARGEST = 1e150
-
-
-def require_count(name: str, value: Any, low: int = 1) -> int:
-    """Return a setting that must be a whole number of at least `low`."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < low:
-        raise ValueError(f"{name} must be a whole number of at least {low}, not {value!r}.")
-    return int(value)
-
-
-def require_positive(name: str, value: Any, below: float = np.inf) -> float:
-    """Return a setting that must be a number above 0 and under `below`."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < below:
-        limit = f" and below {below:g}" if below < np.inf else ""
-        raise ValueError(f"{name} must be a number above 0{limit}, not {value!r}.")
-    return float(value)
-
-
-def count_or_share(name: str, value: Any, total: int) -> int:
-    """Return how many of `total` a setting asks for: an int is a count, a float a share."""
-    if isinstance(value, Integral):
-        return min(require_count(name, value), total)
-    if not (isinstance(value, Real) and 0 < float(value) <= 1):
-        raise ValueError(f"{name} must be a whole number or a share in (0, 1], not {value!r}.")
-    return max(1, int(float(value) * total))
-
-
-def draw_rows(n: int, max_samples: Any, auto: int, rng: np.random.Generator) -> Indices:
-    """Which of `n` rows a costly method learns from, in order. 'auto' means at most `auto`."""
-    size = count_or_share("max_samples", auto if max_samples == "auto" else max_samples, n)
-    return np.arange(n) if size == n else np.sort(rng.choice(n, size, replace=False))
 
 
 def _quantile(values: Scores, share: float) -> float:

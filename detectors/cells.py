@@ -4,11 +4,11 @@ from abc import abstractmethod
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from .arrays import Indices, Rows, Scores
 from .blocks import in_blocks
+from .jit import kernel
 from .windowed import WindowedEnsemble
 
 Cells = NDArray[np.uint8]
@@ -18,7 +18,7 @@ EMPTY = 0.5
 """The rows that an empty cell counts as. Less would set new rows apart from the fitted ones."""
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _sum_over_trees(leaves: Indices, table: Rows, out: Scores) -> None:
     # Four rows at a time, because one running sum would wait on each of its own additions.
     last = len(leaves) - 1
@@ -40,7 +40,7 @@ def sum_over_trees(leaves: Indices, table: Rows) -> Scores:
     return out
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def count_cells(cells: Indices, slots: int) -> Indices:
     """How many rows lie in each cell of each member: (members, slots)."""
     counts = np.zeros((cells.shape[1], slots), np.int32)

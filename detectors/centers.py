@@ -7,10 +7,10 @@ value would decide k and take a centre for itself.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from .arrays import Indices, Rows, Scores
 from .blocks import in_blocks
+from .jit import kernel
 
 _TRIMMED = 0.02
 _SEED_TRIALS = 4
@@ -28,7 +28,7 @@ class Clustering(NamedTuple):
     inertia: float
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def _nearest(X: Rows, centers: Rows, labels: Indices, squares: Scores) -> None:
     for row in range(len(X)):
         best, label = np.inf, 0
@@ -42,7 +42,7 @@ def _nearest(X: Rows, centers: Rows, labels: Indices, squares: Scores) -> None:
         labels[row], squares[row] = label, best
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _means(X: Rows, old: Rows, labels: Indices, squares: Scores, reach: float, new: Rows) -> None:
     """Write each cluster's mean to the zeroed `new`. One empty cluster takes the farthest row."""
     sizes = np.zeros(len(old), np.int64)

@@ -1,14 +1,15 @@
 """The default detector: a committee of simple ones."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from .arrays import Rows, Scores, Seed, read_only
-from .base import Detector, require_count
+from .base import Detector
 from .blocks import in_blocks
 from .iforest import IsolationForest
+from .jit import kernel
 from .landmarks import MEASURES, as_landmarks, measure
+from .parameters import require_count
 from .views import BENT, VIEWS, Views
 
 MEMBERS = (*(f"{view} {kind}" for view in VIEWS for kind in MEASURES), "forest", "stray")
@@ -29,7 +30,7 @@ _SAMPLE = 8192
 _TRIMMED, _TRIMMED_WEIGHT = 0.2, 0.02
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def _vote(opinions: Rows, zeros: Scores, units: Scores, weights: Scores, out: Scores) -> None:
     """Put raw opinions on a common scale, in place, and write each row's cubic mean of them."""
     for row in range(len(opinions)):

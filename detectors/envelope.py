@@ -3,14 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.special import chdtr, chdtri
 
 from .arrays import Rows, Scores, Seed, read_only
-from .base import Detector, count_or_share, draw_rows
+from .base import Detector
 from .blas import one_blas_thread
 from .blocks import in_blocks
+from .jit import kernel
 from .mcd import tightest_rows
+from .parameters import draw_rows, require_share
 from .repeats import distinct_rows
 
 _MOST_COLUMNS = 500
@@ -20,7 +21,7 @@ _TRIMMED = 0.025
 _FLAT, _LEAST_VARIANCE = 1e-10, 1e-6
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def _squared_lengths(Z: Rows, axes: Rows, out: Scores) -> None:
     """Unlike BLAS, this treats a row the same in a batch of any size."""
     for row in range(len(Z)):
@@ -129,8 +130,10 @@ class EllipticEnvelope(Detector):
         if ridge := max(0.0, 1 - n / (4 * width)):
             size = min(size, -(-3 * n // 4))
         if self.support_fraction is not None:
-            size = count_or_share("support_fraction", float(self.support_fraction), n)
-        Z = self._scaled(self._fit_units(X[sample]))
+            size = max(1, int(n * require_share("support_fraction", self.support_fraction)))
+        rows = X[sample]
+        self._fit_units(rows)
+        Z = self._scaled(rows)
         self._ellipse: _Ellipse | None = None
         self.support_ = np.zeros(len(X), bool)
         if width <= _MOST_COLUMNS:
@@ -144,14 +147,13 @@ class EllipticEnvelope(Detector):
             self.support_[sample[kept]] = True
         return self._score(X)
 
-    def _fit_units(self, rows: Rows) -> Rows:
+    def _fit_units(self, rows: Rows) -> None:
         columns = np.array(rows.T, np.float64, order="C")
         self._medians = np.median(columns, axis=1)
         gaps = np.abs(columns - self._medians[:, np.newaxis])
         units = 1.4826 * np.median(gaps, axis=1)
         units = np.where(units > 0, units, np.sqrt(np.mean(gaps**2, axis=1)))
         self._units = np.where(units > 1e-150, units, 1)
-        return rows
 
     def _scaled(self, X: Rows) -> Rows:
         return ((X - self._medians) / self._units).clip(-1e60, 1e60)

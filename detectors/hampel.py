@@ -3,8 +3,9 @@
 import numpy as np
 
 from .arrays import Rows, Scores, Seed
-from .base import RollingDetector, draw_rows, require_count, require_positive
+from .base import RollingDetector
 from .blocks import in_blocks
+from .parameters import draw_rows, require_count, require_positive
 from .sliding import accumulate, compare, slide, summarize
 
 _THRESHOLD = 3.5

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .arrays import Indices, Rows, Scores, Seed
-from .base import Detector, count_or_share, require_count
+from .base import Detector
 from .blocks import in_blocks
+from .parameters import count_or_share, require_count
 from .trees import Trees, draw_samples, grow
 from .walk import walk
 

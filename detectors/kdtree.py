@@ -9,9 +9,9 @@ A node covers a range of leaves, and is named after the leaf at which it splits 
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from .arrays import Indices, Rows
+from .jit import kernel
 
 LANES = 64
 
@@ -40,7 +40,7 @@ def aligned_panels(count: int, width: int, lanes: int) -> Rows:
     return memory[skip : skip + size].reshape(count, width, lanes)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _select(keys: Rows, order: Indices, left: int, right: int, rank: int) -> None:
     """Reorder both arrays from `left` to `right` so that `rank` is in its sorted place."""
     while left < right:
@@ -61,7 +61,7 @@ def _select(keys: Rows, order: Indices, left: int, right: int, rank: int) -> Non
             right = j
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def build(sketches: Rows, tree: KDTree) -> None:
     """Order `tree.ids` by halving along the column of most spread, and fill in all but `rows`."""
     ids, leaves, width = tree.ids, len(tree.panels), tree.lows.shape[1]
@@ -104,7 +104,7 @@ def build(sketches: Rows, tree: KDTree) -> None:
         pending += 2
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def find_homes(sketches: Rows, columns: Indices, cuts: Rows, homes: Indices) -> None:
     """Write the leaf that each row falls into."""
     for row in range(len(sketches)):

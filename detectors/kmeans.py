@@ -6,8 +6,9 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from .arrays import Indices, Rows, Scores, Seed, read_only
-from .base import RollingDetector, require_count
+from .base import RollingDetector
 from .centers import Clustering, elbow, ladder, nearest, refine
+from .parameters import require_count
 
 _SMALL_SHARE = 0.05
 _ELBOW_ROWS = 1024

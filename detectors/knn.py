@@ -1,9 +1,8 @@
 """Distance to the nearest neighbours."""
 
-import numpy as np
-
 from .arrays import Indices, Rows, Scores, Seed
 from .neighborhood import NeighborDetector, mean_of
+from .parameters import require_choice
 
 
 class KNNDistance(NeighborDetector):
@@ -34,8 +33,7 @@ class KNNDistance(NeighborDetector):
         self.random_state = random_state
 
     def _fit(self, X: Rows) -> Scores:
-        if self.method not in ("largest", "mean", "median"):
-            raise ValueError(f"method must be 'largest', 'mean' or 'median', not {self.method!r}.")
+        require_choice("method", self.method, ("largest", "mean", "median"))
         return super()._fit(X)
 
     def _learn(self, distances: Rows, neighbors: Indices, floors: Scores) -> Scores:
@@ -43,7 +41,8 @@ class KNNDistance(NeighborDetector):
 
     def _judge(self, distances: Rows, neighbors: Indices) -> Scores:
         k = distances.shape[1]
-        first, last = {"largest": (k - 1, k - 1), "mean": (0, k - 1)}.get(
-            self.method, ((k - 1) // 2, k // 2)
-        )
-        return mean_of(np.ascontiguousarray(distances[:, first : last + 1]))
+        if self.method == "largest":
+            return distances[:, -1].copy()
+        if self.method == "median":
+            return (distances[:, (k - 1) // 2] + distances[:, k // 2]) / 2
+        return mean_of(distances)

@@ -6,9 +6,9 @@ LeSiNN). The mean of the three smallest is a close view, like a nearest-neighbou
 """
 
 import numpy as np
-from numba import njit
 
 from .arrays import Rows
+from .jit import kernel
 
 MEASURES = ("wide", "close", "length", "peak")
 _HANDS = 32
@@ -22,7 +22,7 @@ def as_landmarks(views: Rows) -> Rows:
     return landmarks
 
 
-@njit(nogil=True, cache=True, fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
+@kernel(fastmath={"contract", "nnan", "nsz"})
 def measure(views: Rows, landmarks: Rows, out: Rows) -> None:
     """Write, view after view, each row's wide and close distances, length and largest value."""
     size = landmarks.shape[2]

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from .arrays import Indices, Rows, Scores, Seed
-from .base import require_count
 from .blocks import in_blocks
 from .cells import EMPTY, CellEnsemble, Cells
+from .jit import kernel
+from .parameters import require_count
 
 # Rows are counted once, in _FINE bins; each divisor up to _MOST_BINS is then a candidate.
 _FINE, _MOST_BINS = 720, 240
@@ -25,14 +25,14 @@ class Projections(NamedTuple):
     weights: Rows
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _transpose(tile: Rows, centre: Rows, panel: Rows) -> None:
     for column in range(len(panel)):
         for row in range(len(tile)):
             panel[column, row] = tile[row, column] - centre[column]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _project(panel: Rows, columns: Indices, weights: Rows, values: Scores) -> None:
     for row in range(len(values)):
         values[row] = 0.0
@@ -42,7 +42,7 @@ def _project(panel: Rows, columns: Indices, weights: Rows, values: Scores) -> No
             values[row] += weight * column[row]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _find_ranges(X: Rows, onto: Projections, lows: Scores, highs: Scores) -> None:
     panel, values = np.empty((X.shape[1], _TILE)), np.empty(_TILE)
     for start in range(0, len(X), _TILE):
@@ -57,7 +57,7 @@ def _find_ranges(X: Rows, onto: Projections, lows: Scores, highs: Scores) -> Non
             lows[j], highs[j] = low, high
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def _bin_rows(
     X: Rows, onto: Projections, ranges: Rows, bins: Indices, counts: Indices, cells: Cells
 ) -> None:
@@ -91,7 +91,7 @@ def _bin_rows(
                     cells[start + row, j] = found[row]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _choose_bins(fine: Indices, n: int, bins: Indices) -> None:
     """Maximise the penalised likelihood of Birgé and Rozenholc (2006) for each histogram."""
     most = min(_MOST_BINS, max(2.0, n / np.log(max(n, 2))))
@@ -146,8 +146,8 @@ class LODA(CellEnsemble):
 
     def _build(self, X: Rows) -> Scores:
         count, width = require_count("n_projections", self.n_projections), X.shape[1]
-        if self.n_bins is not None and require_count("n_bins", self.n_bins) > _MOST_BINS:
-            raise ValueError(f"n_bins must be at most {_MOST_BINS}, not {self.n_bins}.")
+        if self.n_bins is not None:
+            require_count("n_bins", self.n_bins, most=_MOST_BINS)
         terms = width - int(width - np.sqrt(width))
         columns = np.sort(self._rng.random((count, width)).argsort(axis=1)[:, :terms], axis=1)
         weights = self._rng.standard_normal((count, terms))

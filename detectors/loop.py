@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import erf
 
 from .arrays import Indices, Rows, Scores, Seed
-from .base import require_positive
 from .neighborhood import NeighborDetector, mean_of
+from .parameters import require_positive
 
 _TIE_BREAK = 1e-9
 

@@ -6,9 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from .arrays import Indices, Rows, Scores, Seed
-from .base import Detector, draw_rows, require_count
+from .base import Detector
 from .blocks import in_blocks
 from .neighbors import Found, NeighborIndex
+from .parameters import draw_rows, require_count
 from .repeats import distinct_rows
 
 # Rows x fitted rows x columns that max_samples='auto' allows. Among themselves, rows share the

@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from .arrays import Indices, Rows
 from .blocks import in_blocks, progress_at
+from .jit import kernel
 from .kdtree import LANES, KDTree, aligned_panels
 from .vectors import FUSE, MASK, Vectors, first_lane, unpack
 
@@ -71,7 +72,7 @@ def _tile(
     return types.void(strips, norms, limits, types.int64, types.int64, bounds, hits), build
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _meet(
     strips: Rows,
     norms: Rows,
@@ -113,7 +114,7 @@ def _meet(
                         row, other = other, row
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def _measure(rows: Rows, start: int, listed: Indices, squares: Rows) -> None:
     for at in range(len(listed)):
         for place in range(listed.shape[1]):

@@ -1,12 +1,12 @@
 """Finds rows that are exact copies of each other."""
 
 import numpy as np
-from numba import njit
 
 from .arrays import Indices, Rows
+from .jit import kernel
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _first_copies(bits: Indices, table: Indices, firsts: Indices) -> None:
     mask = np.uint64(len(table) - 1)
     for row in range(len(bits)):

@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from .arrays import Indices, Rows
+from .jit import kernel
 from .kdtree import LANES, KDTree
 from .vectors import MASK, Vectors, first_lane, unpack
 
@@ -87,7 +88,7 @@ def _near_box(typing: Any, lows: Any, highs: Any, node: Any, group: Any, limits:
     return types.int64(lows, highs, types.int64, group, limits), build
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@kernel(fastmath={"reassoc", "contract"})
 def search(
     tree: KDTree,
     queries: Rows,

@@ -1,13 +1,14 @@
 """One-class SVM by stochastic gradient descent, on Nystroem features."""
 
 import numpy as np
-from numba import njit
 
 from .arrays import Indices, Rows, Scores, Seed
-from .base import Detector, draw_rows, require_count, require_positive
+from .base import Detector
 from .blas import one_blas_thread
 from .blocks import progress_at
-from .gaussians import Gaussians, kernel_width, weigh
+from .jit import kernel
+from .parameters import draw_rows, require_count, require_positive
+from .rbf import kernel_matrix, kernel_sums, kernel_width
 from .repeats import distinct_rows
 
 _FEATURE_CELLS = 1_000_000
@@ -17,19 +18,19 @@ _RIDGE = 1e-6
 _CORRECTED = 500
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-def _descend(kernel: Rows, inverse: Rows, order: Indices, nu: float, pulls: Scores) -> None:
+@kernel(fastmath={"reassoc", "contract"})
+def _descend(bumps: Rows, inverse: Rows, order: Indices, nu: float, pulls: Scores) -> None:
     """Take a step for each row in `order`. A row found outside at step t adds t to its `pulls`.
 
     With steps of 2 / (nu (t + 1)), w is the pulls times the features, over nu t (t + 1) / 2. So
-    w·φ is `kernel` times weights, and the features need never be formed. The weights cost a
+    w·φ is `bumps` times weights, and the features need never be formed. The weights cost a
     product with `inverse`, and so are renewed only after each 3% of the steps so far.
     """
     size = len(inverse)
     total, weights = np.zeros(size), np.zeros(size)
     rho, due = 0.0, 1
     for step in range(1, len(order) + 1):
-        values, product = kernel[order[step - 1]], 0.0
+        values, product = bumps[order[step - 1]], 0.0
         for at in range(size):
             product += weights[at] * values[at]
         if product <= rho:
@@ -97,31 +98,28 @@ class SGDOneClassSVM(Detector):
         drawn = rng.permutation(n)[:wanted]
         landmarks = drawn[np.unique(kinds[sample[drawn]], return_index=True)[1]]
         self.components_ = rows[landmarks].astype(np.float64)
-        self._bumps = Gaussians(self.components_, self.gamma_)
-        gram = self._bumps.at(self.components_) + _RIDGE * np.eye(len(landmarks))
-        inverse = np.linalg.inv(gram)
+        gram = kernel_matrix(self.components_, self.gamma_, self.components_)
+        inverse = np.linalg.inv(gram + _RIDGE * np.eye(len(gram)))
         with progress_at(0):
-            kernel = self._bumps.at(rows)
-        order, pulls = (
-            np.concatenate([rng.permutation(n) for _ in range(self.n_iter_)]),
-            np.zeros(n),
-        )
-        # The padded array behind the kernel is contiguous, which vectorised loops need.
-        _descend(kernel.base, inverse, order, nu, pulls)
+            bumps = kernel_matrix(rows, self.gamma_, self.components_)
+        order = np.concatenate([rng.permutation(n) for _ in range(self.n_iter_)])
+        pulls = np.zeros(n)
+        _descend(bumps, inverse, order, nu, pulls)
         # At the optimum the rows' weights add up to 1.
         shares = pulls / pulls.sum()
-        weights = weigh(inverse, np.einsum("i,ij->j", shares, kernel))
+        weights = inverse @ (shares @ bumps)
         self.dual_coef_ = weights[np.newaxis]
-        scores = -weigh(kernel, weights)
+        scores = self._score(X)
         # With many rows, a row's own share counts only among the oddest.
-        own, oddest = np.zeros(n), np.argpartition(scores, -min(n, _CORRECTED))[-_CORRECTED:]
-        own[oddest] = shares[oddest] * np.sum(kernel[oddest] @ inverse * kernel[oddest], axis=1)
+        oddest = np.argpartition(scores[sample], -min(n, _CORRECTED))[-_CORRECTED:]
+        own = np.zeros(n)
+        own[oddest] = shares[oddest] * np.sum(bumps[oddest] @ inverse * bumps[oddest], axis=1)
         # A landmark also has a bump to itself. Project that out, as in leave-one-out kriging.
         own[landmarks] += (weights - shares[landmarks]) / inverse.diagonal()
         # A row with a copy would have both without being there.
         lone = np.bincount(kinds)[kinds[sample]] == 1
         self._flattered, self._flattery = sample[lone], own[lone]
-        return scores if n == len(X) else self._score(X)
+        return scores
 
     def _as_if_new(self, X: Rows, scores: Scores) -> Scores:
         fair = scores.copy()
@@ -129,7 +127,7 @@ class SGDOneClassSVM(Detector):
         return fair
 
     def _score(self, X: Rows) -> Scores:
-        return -self._bumps.sums(X, self.dual_coef_[0])
+        return -kernel_sums(self.components_, self.dual_coef_[0], self.gamma_, X)
 
     def _auto_threshold(self, scores: Scores) -> float:
         return float(np.quantile(scores, 1 - self.nu))

@@ -1,16 +1,16 @@
 """Kernels for the Hampel filter: medians over a sliding window, and cumulative sums."""
 
 import numpy as np
-from numba import njit
 
 from .arrays import Rows, Scores
+from .jit import kernel
 
 # What one differing value among 300 equal ones scores, were it inside the window.
 _UNSEEN = 240.0
 _ALLOWANCE = 0.5
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _count_below(ordered: Scores, value: float) -> int:
     base, size = np.uint64(0), np.uint64(len(ordered))
     while size > 1:
@@ -20,7 +20,7 @@ def _count_below(ordered: Scores, value: float) -> int:
     return np.int64(base) + (ordered[base] < value)
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc"})
+@kernel(fastmath={"reassoc"})
 def _mean_gap(ordered: Scores, median: float) -> float:
     total = 0.0
     for at in range(len(ordered)):
@@ -28,7 +28,7 @@ def _mean_gap(ordered: Scores, median: float) -> float:
     return total / len(ordered)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _summary(ordered: Scores, start: int) -> tuple[float, float, int]:
     """The median and robust deviation of sorted values, and where the half nearest it starts.
 
@@ -48,19 +48,19 @@ def _summary(ordered: Scores, start: int) -> tuple[float, float, int]:
     return median, 1.4826 * gap if gap else 1.2533 * _mean_gap(ordered, median), start
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def summarize(windows: Rows, summaries: Rows) -> None:
     """Write the median and deviation of each sorted window, (d, w), to `summaries`, (d, 2)."""
     for column in range(len(windows)):
         summaries[column, 0], summaries[column, 1], _ = _summary(windows[column], np.int64(0))
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def _z(gap: float, deviation: float) -> float:
     return min(abs(gap) / deviation, 1e300) if deviation else _UNSEEN * (gap != 0)
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def _place(ordered: Scores, value: float) -> tuple[int, float]:
     """How many values are at most `value`, and its rank, scaled to mean 0 and variance 1."""
     upto = below = _count_below(ordered, value)
@@ -69,7 +69,7 @@ def _place(ordered: Scores, value: float) -> tuple[int, float]:
     return upto, ((below + upto) / len(ordered) - 1) * 3**0.5
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def compare(X: Rows, windows: Rows, summaries: Rows, scores: Scores, ranks: Rows) -> None:
     """Raise `scores` to each row's largest |z| against the sorted `windows`, (d, w).
 
@@ -83,7 +83,7 @@ def compare(X: Rows, windows: Rows, summaries: Rows, scores: Scores, ranks: Rows
             ranks[row, column] = _place(ordered, X[row, column])[1]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def slide(X: Rows, windows: Rows, scores: Scores, ranks: Rows) -> None:
     """Like `compare` for the rows after the first w, which `windows` holds; each then moves in."""
     size, one = windows.shape[1], np.uint64(1)
@@ -106,7 +106,7 @@ def slide(X: Rows, windows: Rows, scores: Scores, ranks: Rows) -> None:
                 median, deviation, start = _summary(ordered, start)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def accumulate(ranks: Rows, sums: Rows, limit: float, alarms: Scores, learn: bool) -> None:
     """Run Page's CUSUM up and down each column, from `sums`, (d, 2).
 

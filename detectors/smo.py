@@ -12,9 +12,9 @@ from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from .arrays import Indices, Rows, Scores
+from .jit import kernel
 from .rbf import Gram
 
 TOLERANCE = 1e-10
@@ -43,7 +43,7 @@ class Solution(NamedTuple):
     """Kβ."""
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def _steps(
     K: Rows, G: Scores, beta: Scores, low: Scores, high: Scores, tolerance: float, most: int
 ) -> bool:
@@ -75,7 +75,7 @@ def _steps(
     return False
 
 
-@njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def _direction(K: Rows, G: Scores, free: Indices) -> Scores:
     """The step that levels `G` over the `free` coefficients and keeps their sum.
 
@@ -105,7 +105,7 @@ def _direction(K: Rows, G: Scores, free: Indices) -> Scores:
     return step
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def _newton(K: Rows, G: Scores, beta: Scores, low: Scores, high: Scores) -> None:
     """Move all free coefficients towards their joint optimum, as far as the bounds allow.
 

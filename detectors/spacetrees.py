@@ -5,8 +5,8 @@ from abc import abstractmethod
 import numpy as np
 
 from .arrays import Rows, Scores, Seed
-from .base import draw_rows, require_count
 from .cells import EMPTY, CellEnsemble, Cells, count_cells
+from .parameters import draw_rows, require_count
 from .trees import Trees
 from .walk import walk
 
@@ -56,9 +56,7 @@ class SpaceForest(CellEnsemble):
 
     def _build(self, X: Rows) -> Scores:
         n_trees = require_count("n_estimators", self.n_estimators)
-        height = require_count("max_depth", self.max_depth)
-        if height > _MAX_DEPTH:
-            raise ValueError(f"max_depth must be at most {_MAX_DEPTH}, not {height}.")
+        height = require_count("max_depth", self.max_depth, most=_MAX_DEPTH)
         centre, reach = (np.broadcast_to(side, (n_trees, X.shape[1])) for side in self._box(X))
         # A constant column gets a narrow box, so that any other value is parted from it.
         reach = np.where(reach > 0, reach, 1e-3 * np.maximum(np.abs(centre), 1))

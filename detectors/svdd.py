@@ -1,33 +1,21 @@
 """Support vector descriptions: detectors that draw a boundary, and can be fitted to labels."""
 
 from dataclasses import replace
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Indices, Rows, Scores, Seed
-from .base import Detector, count_or_share
+from .base import Detector
 from .description import OUTSIDE, Problem, Terms, describe
 from .heuristics import choose_cost, choose_gamma, search_cost
+from .parameters import draw_rows, require_choice, require_positive, require_share
 from .rbf import Gram
 from .svdd_entries import COST_RULES, GAMMA_RULES
 
+_SAMPLE = 5000
 _SIGNS = {"anomaly": 1, "normal": -1, "unsure": 0, None: 0, 1: 1, -1: -1, 0: 0}
-
-
-def _positive(name: str, value: Any, high: float = 1e300) -> float:
-    if isinstance(value, bool) or not (isinstance(value, Real) and 0 < float(value) <= high):
-        most = f" and at most {high:g}" if high < 1e300 else ""
-        raise ValueError(f"{name} must be a number above 0{most}, not {value!r}.")
-    return float(value)
-
-
-def _one_of(name: str, value: Any, choices: tuple[str, ...]) -> str:
-    if value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
-    return str(value)
 
 
 def _signs(labels: Any, rows: int) -> Indices:
@@ -69,7 +57,7 @@ class SVDD(Detector):
         C: float | None = None,
         cost_rule: str = "auto",
         trust_labels: bool = False,
-        max_samples: int | float = 5000,
+        max_samples: int | float = _SAMPLE,
         contamination: float | str = "auto",
         random_state: Seed = None,
     ) -> None:
@@ -116,10 +104,8 @@ class SVDD(Detector):
 
     def _fit(self, X: Rows, labels: Any = None) -> Scores:
         signs = _signs(labels, len(X))
-        size = count_or_share("max_samples", self.max_samples, len(X))
-        sample = np.arange(len(X))
-        if size < len(X):
-            sample = np.sort(np.random.default_rng(self.random_state).choice(len(X), size, False))
+        rng = np.random.default_rng(self.random_state)
+        sample = draw_rows(len(X), self.max_samples, _SAMPLE, rng)
         gram = self._choose(X[sample])
         terms = self.terms(self.C_, trust=self.trust_labels)
         self._points, self._unlabelled = gram.points, describe(gram, self.C_)[1]
@@ -130,14 +116,15 @@ class SVDD(Detector):
         return self._score(X)
 
     def _choose(self, X: Rows) -> Gram:
-        nu, rule = _positive("nu", self.nu, 1), _one_of("cost_rule", self.cost_rule, COST_RULES)
-        self.C_ = choose_cost(rule, len(X), nu) if self.C is None else _positive("C", self.C)
+        nu = require_share("nu", self.nu)
+        rule = require_choice("cost_rule", self.cost_rule, COST_RULES)
+        self.C_ = choose_cost(rule, len(X), nu) if self.C is None else require_positive("C", self.C)
         gamma = self.gamma
         if gamma is None:
-            gamma = _one_of("gamma_rule", self.gamma_rule, GAMMA_RULES)
+            gamma = require_choice("gamma_rule", self.gamma_rule, GAMMA_RULES)
         if isinstance(gamma, str):
-            gamma = choose_gamma(_one_of("gamma", gamma, GAMMA_RULES), X, self.C_)
-        self.gamma_ = _positive("gamma", gamma, 1e305)
+            gamma = choose_gamma(require_choice("gamma", gamma, GAMMA_RULES), X, self.C_)
+        self.gamma_ = require_positive("gamma", gamma)
         gram = Gram(X, self.gamma_)
         if self.C is None and rule == "search":
             self.C_ = search_cost(gram, nu)
@@ -167,7 +154,7 @@ class SVDDNeg(SVDD):
         C2: float | None = None,
         cost_rule: str = "auto",
         trust_labels: bool = False,
-        max_samples: int | float = 5000,
+        max_samples: int | float = _SAMPLE,
         contamination: float | str = "auto",
         random_state: Seed = None,
     ) -> None:
@@ -190,7 +177,7 @@ class SVDDNeg(SVDD):
         return Terms(cost, cost, (-self._label_cost(cost), 0.0))
 
     def _label_cost(self, cost: float) -> float:
-        return cost if self.C2 is None else _positive("C2", self.C2)
+        return cost if self.C2 is None else require_positive("C2", self.C2)
 
 
 class SSAD(SVDDNeg):
@@ -212,7 +199,7 @@ class SSAD(SVDDNeg):
         C2: float | None = None,
         cost_rule: str = "auto",
         trust_labels: bool = False,
-        max_samples: int | float = 5000,
+        max_samples: int | float = _SAMPLE,
         contamination: float | str = "auto",
         random_state: Seed = None,
     ) -> None:
@@ -235,5 +222,5 @@ class SSAD(SVDDNeg):
 
     def _published(self, cost: float) -> Terms:
         second = self._label_cost(cost)
-        kappa = _positive("kappa", self.kappa)
+        kappa = require_positive("kappa", self.kappa)
         return Terms(cost, second, (-second, 0.0), kappa)

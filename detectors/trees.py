@@ -9,10 +9,10 @@ leaf's slot is the leftmost one beneath it. Entry 0 of `columns` and `cuts` is u
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from .arrays import Indices, Rows
+from .jit import kernel
 
 
 class Trees(NamedTuple):
@@ -43,7 +43,7 @@ class Trees(NamedTuple):
         return Trees(*(array[start:stop] for array in self))  # type: ignore[arg-type]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _uniform(states: NDArray[np.uint64], tree: int) -> float:
     """Draw from [0, 1) by SplitMix64. Each tree has its own state, so threads change nothing."""
     states[tree] += np.uint64(0x9E3779B97F4A7C15)
@@ -53,7 +53,7 @@ def _uniform(states: NDArray[np.uint64], tree: int) -> float:
     return np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def draw_samples(n: int, replace: bool, states: NDArray[np.uint64], samples: Indices) -> None:
     """Fill each row of `samples` with a uniform sample of range(n), by Floyd's method."""
     taken = np.zeros(n, np.bool_)
@@ -70,7 +70,7 @@ def draw_samples(n: int, replace: bool, states: NDArray[np.uint64], samples: Ind
             taken[samples[tree, i]] = False
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def grow(
     X: Rows, samples: Indices, allowed: Indices, states: NDArray[np.uint64], trees: Trees
 ) -> None:

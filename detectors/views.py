@@ -8,11 +8,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.special import ndtr, ndtri
 from sklearn.utils.extmath import randomized_svd
 
 from .arrays import Rows, Scores, read_only
+from .jit import kernel
 
 VIEWS = ("bent", "ranked", "whitened")
 BENT, RANKED, WHITENED = range(3)
@@ -112,7 +112,7 @@ class Views(NamedTuple):
         return out, strays
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _middle_ranks(ordered: Rows, knots: Rows) -> Rows:
     """The share of each column that lies below each of its knots, with ties counting half."""
     shares = np.empty(knots.shape)
@@ -128,7 +128,7 @@ def _middle_ranks(ordered: Rows, knots: Rows) -> Rows:
     return shares
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@kernel(fastmath={"reassoc", "contract"})
 def _lay_out(
     X: Rows,
     center: Scores,

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from .arrays import Indices, Rows, Scores
+from .jit import kernel
 
 _TILE = 128
 # Sweeping costs the same for any rows up to a tile, and grows with the nodes and the columns.
@@ -57,7 +58,7 @@ def _sweep(typing: Any, panel: Any, splits: Any, start: Any, stop: Any, slots: A
     return types.void(panel, splits, types.int64, types.int64, slots), build
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def walk(
     X: Rows, columns: Indices, cuts: Rows, values: Rows, sums: Scores, reached: Indices
 ) -> None:

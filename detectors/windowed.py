@@ -5,7 +5,8 @@ from abc import abstractmethod
 import numpy as np
 
 from .arrays import Indices, Rows, Scores, Seed, read_only
-from .base import RollingDetector, require_count
+from .base import RollingDetector
+from .parameters import require_count
 
 
 class WindowedEnsemble(RollingDetector):

@@ -3,8 +3,9 @@
 import numpy as np
 
 from .arrays import Indices, Rows, Scores, Seed, read_only
-from .base import RollingDetector, require_count
+from .base import RollingDetector
 from .centers import elbow, ladder, nearest, refine
+from .parameters import require_count
 
 _MOST_CLUSTERS = 14
 _PERCENTILE = 96

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from oddsift.detectors.gaussians import Gaussians
+from oddsift.detectors.rbf import MOST_HELD_ROWS, kernel_matrix
 from sklearn import svm
 from sklearn.metrics.pairwise import rbf_kernel
 
@@ -15,7 +15,7 @@ def noise(*shape, seed=0):
 def test_the_kernel_is_exact_far_into_its_tail(centers, columns):
     C, X = noise(centers, columns), noise(90, columns, seed=1) * np.linspace(0, 6, 90)[:, None]
     exact = np.exp(-0.7 * ((X[:, None] - C) ** 2).sum(axis=2))
-    np.testing.assert_allclose(Gaussians(C, 0.7).at(X), exact, rtol=1e-12)
+    np.testing.assert_allclose(kernel_matrix(X, 0.7, C), exact, rtol=1e-12)
 
 
 @pytest.mark.parametrize("settings", [{}, {"nu": 0.05, "gamma": 0.4}, {"gamma": "auto"}])
@@ -26,9 +26,10 @@ def test_scores_equal_scikit_learns(settings):
     assert ours.decision_function(X) == pytest.approx(theirs.decision_function(X), abs=1e-6)
 
 
-def test_an_offset_changes_nothing():
-    X = noise(300, 3)
-    near, far = (OneClassSVM(gamma=0.3).fit(X + offset).training_scores_ for offset in (0, 1e9))
+@pytest.mark.parametrize("rows", [300, MOST_HELD_ROWS + 1])
+def test_an_offset_changes_nothing(rows):
+    X, model = noise(rows, 3), OneClassSVM(nu=0.1, gamma=0.3, max_samples=1.0)
+    near, far = (model.fit(X + offset).training_scores_ for offset in (0, 1e9))
     assert far == pytest.approx(near, rel=1e-3)
 
 
