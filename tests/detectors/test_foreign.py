@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from pyod.models.knn import KNN
 from sklearn import cluster, ensemble, linear_model, mixture, neighbors, svm
 from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
@@ -42,11 +43,10 @@ def test_scikit_learn_estimators_serve_in_a_review(estimator):
 
 
 def test_pyod_keeps_its_sign():
-    knn = pytest.importorskip("pyod.models.knn").KNN
-    assert_serves(knn())
-    assert_serves(make_pipeline(StandardScaler(), knn()))
+    assert_serves(KNN())
+    assert_serves(make_pipeline(StandardScaler(), KNN()))
     ours = DETECTORS["knn"]().fit(X).training_scores_
-    assert ForeignDetector(knn()).fit(X).training_scores_ == pytest.approx(ours)
+    assert ForeignDetector(KNN()).fit(X).training_scores_ == pytest.approx(ours)
 
 
 def test_a_fitted_row_is_not_its_own_neighbour():
