@@ -1,30 +1,26 @@
-"""Time the detectors beside their peers, and compare how well they rank.
+"""Time the detectors beside their peers, and on a million rows.
 
-python -m benchmarks.detectors DATA [--only PART ...] [--detectors NAME ...]
-
-To race another detector, add a line to RACES. The other parts cover the whole catalog.
+To race another detector, add a line to RACES. `scaling` covers the whole catalog.
 """
 
-import os
 import resource
-import subprocess
-import sys
-import tempfile
 import time
 import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from functools import cache, partial
 from multiprocessing import get_context
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import scale
 
 from oddsift import Review
-from oddsift.detectors import CATALOG, StreamingKMeans, as_detector, watch_progress
+from oddsift.detectors import CATALOG, as_detector, watch_progress
 
 from . import peers
 from .common import parser, print_table, seconds, suite
@@ -35,33 +31,48 @@ Ranker = Callable[[np.ndarray, int], np.ndarray]
 
 
 class Race(NamedTuple):
-    """A peer, and the tables to meet it on: the sets within `rows`, then noise of `shapes`."""
-
+    detector: str
     peer: Ranker
-    rows: range = range(20_001)
-    """Larger sets are cut to this; smaller ones are left out."""
-    shapes: tuple[tuple[int, int], ...] = ((300, 5),)
+    rows: range | None = range(20_001)
+    """The labelled sets to run: larger ones are cut to this, and smaller ones left out."""
+    shapes: tuple[tuple[int, int], ...] = ()
+    """Or else, tables of noise."""
     dtype: type = np.float64
 
+    def __str__(self) -> str:
+        if self.rows is None:
+            return "Noise: " + ", ".join(f"{rows:,} × {columns}" for rows, columns in self.shapes)
+        sets = f"Sets from {self.rows.start:,} rows" if self.rows.start else "The suite"
+        return f"{sets}, cut to {self.rows[-1]:,}" if self.rows.stop < ALL else sets
 
+
+class Result(NamedTuple):
+    table: str
+    seconds: float
+    roc_auc: float | None
+
+
+ALL = 10**6
 NEIGHBOR_NOISE = (50_000, 2), (20_000, 8), (20_000, 20), (12_000, 100), (12_000, 400)
-FOREST_NOISE = (300, 5), (60_000, 100), (200_000, 20)
-RACES = {
-    "iforest": Race(peers.coniferest, range(10**6), FOREST_NOISE, np.float32),
-    "kmeans": Race(peers.sklearn_kmeans_elbow),
-    "lof": Race(peers.sklearn_lof, range(10_001, 60_001), NEIGHBOR_NOISE),
-    "loop": Race(peers.sklearn_loop),
-    "knn": Race(peers.pyod_knn),
-    "envelope": Race(peers.sklearn_envelope, range(5001)),
-    "ocsvm": Race(peers.sklearn_ocsvm, range(2501)),
-    "sgd-ocsvm": Race(peers.sklearn_sgd_ocsvm),
-    "loda": Race(peers.pyod_loda),
-    "hstrees": Race(peers.river_half_space_trees, range(2501)),
+RACES = [
+    Race("iforest", peers.coniferest, range(50_000, ALL), dtype=np.float32),
+    Race("iforest", peers.coniferest, None, ((60_000, 100), (200_000, 20)), np.float32),
+    Race("iforest", peers.coniferest, dtype=np.float32),
+    Race("lof", peers.sklearn_lof, range(10_000, 60_001)),
+    Race("lof", peers.sklearn_lof, None, NEIGHBOR_NOISE),
+    Race("loop", peers.sklearn_loop),
+    Race("knn", peers.pyod_knn),
+    Race("kmeans", peers.sklearn_kmeans_elbow),
+    Race("envelope", peers.sklearn_envelope, range(2501)),
+    Race("ocsvm", peers.sklearn_ocsvm, range(2501)),
+    Race("sgd-ocsvm", peers.sklearn_sgd_ocsvm),
+    Race("loda", peers.pyod_loda),
+    Race("hstrees", peers.river_half_space_trees, range(2501)),
     # No peer has an RS-forest, so it meets its nearest relative.
-    "rsforest": Race(peers.river_half_space_trees, range(2501)),
-    "bagging": Race(peers.pyod_bagging, range(5001)),
-    "hampel": Race(peers.numpy_hampel, range(3001)),
-}
+    Race("rsforest", peers.river_half_space_trees, range(2501)),
+    Race("bagging", peers.pyod_bagging, range(2501)),
+    Race("hampel", peers.numpy_hampel, range(2501)),
+]
 
 
 def noise(rows: int, columns: int) -> np.ndarray:
@@ -73,108 +84,81 @@ def ours(name: str, X: np.ndarray, seed: int) -> np.ndarray:
     return CATALOG[name].load()(random_state=seed).fit(X).training_scores_
 
 
-def best_time(work: Callable[[], object]) -> float:
-    """Quick work is repeated, for a steadier figure."""
-    first = seconds(work, 1)
-    return min(first, seconds(work, min(15, 1 + int(0.1 / first)))) if first < 0.3 else first
+@cache
+def run(rank: Ranker, data: Path, rows: range | None, shapes: tuple, dtype: type) -> list[Result]:
+    rank(noise(400, 5).astype(dtype), 0)
+    sets = [each for each in suite(data, rows[-1]) if len(each[1]) in rows] if rows else []
+    results = []
+    for title, X, y in sets + [(f"{shape}", noise(*shape), None) for shape in shapes]:
+        X = scale(X.astype(np.float64)).astype(dtype)
+        start = time.perf_counter()
+        scores = rank(X, 0)
+        best = time.perf_counter() - start
+        if best < 0.3:
+            best = min(best, seconds(partial(rank, X, 0), min(15, 1 + int(0.1 / best))))
+        results.append(Result(title, best, None if y is None else roc_auc_score(y, scores)))
+    return results
 
 
-def speed(arguments: Namespace) -> Lines:
-    """Fit and score standardised tables"""
-    yield "Detector", "Peer", "Set", "Rows", "Columns", "Ours, s", "Peer, s", "Ratio"
-    for name in (name for name in arguments.detectors if name in RACES):
-        race = RACES[name]
-        sets = [(title, X) for title, X, _ in suite(arguments.data, race.rows[-1])]
-        tables = [(title, X) for title, X in sets if len(X) in race.rows]
-        rankers = partial(ours, name), race.peer
-        for rank in rankers:
-            rank(noise(400, 5).astype(race.dtype), 0)
-        for title, X in tables + [("noise", noise(*shape)) for shape in race.shapes]:
-            X = scale(X.astype(np.float64)).astype(race.dtype)
-            mine, theirs = (best_time(partial(rank, X, 0)) for rank in rankers)
-            yield name, race.peer.__name__, title, *X.shape, mine, theirs, theirs / mine
+def races(arguments: Namespace) -> Lines:
+    """Fit and score standardised tables, warm: the peer's time over ours, and mean ROC AUC"""
+    yield "Detector", "Peer", "Tables", "Lowest", "Median", "Highest", "ROC AUC", "The peer's"
+    for race in (race for race in RACES if race.detector in arguments.detectors):
+        both = [
+            run(rank, arguments.data, race.rows, race.shapes, race.dtype)
+            for rank in (partial(ours, race.detector), race.peer)
+        ]
+        names, ratios = (f"`{race.detector}`", race.peer.__doc__), []
+        for mine, theirs in zip(*both, strict=True):
+            ratios.append(theirs.seconds / mine.seconds)
+            if arguments.each:
+                print(
+                    f"{mine.table}: {mine.seconds:.4f} s, {theirs.seconds:.4f} s, {ratios[-1]:.1f}"
+                )
+        areas = [np.mean([each.roc_auc for each in side]) if race.rows else "" for side in both]
+        yield *names, race, *np.quantile(ratios, [0, 0.5, 1]), *areas
 
 
 def adapter(arguments: Namespace) -> Lines:
-    """A user's own estimator, alone and through the adapter, on 20,000 x 8 of noise"""
-    from sklearn.ensemble import IsolationForest
-
-    yield "Through the adapter, s", "Alone, s", "Ratio"
+    """scikit-learn's forest as a user's own estimator, on 20,000 × 8 of noise"""
+    yield "Alone, s", "Through the adapter, s", "Ratio"
     X, forest = noise(20_000, 8), IsolationForest(random_state=0)
-    mine = seconds(partial(as_detector(forest).fit, X), 5)
     theirs = seconds(lambda: forest.fit(X).score_samples(X), 5)
-    yield mine, theirs, theirs / mine
+    mine = seconds(partial(as_detector(forest).fit, X), 5)
+    yield theirs, mine, theirs / mine
 
 
-def quality(arguments: Namespace) -> Lines:
-    """ROC AUC on standardised sets of at most 2,500 rows, mean of the sets and three seeds"""
-    yield "Detector", "Ours", "Peer"
-    sets = [(scale(X.astype(np.float64)), y) for _, X, y in suite(arguments.data, 2500)]
-
-    def mean_auc(rank: Ranker) -> float:
-        return np.mean([roc_auc_score(y, rank(X, seed)) for X, y in sets for seed in range(3)])
-
-    for name in arguments.detectors:
-        theirs = mean_auc(RACES[name].peer) if name in RACES else ""
-        yield name, mean_auc(partial(ours, name)), theirs
-
-
-def stream(arguments: Namespace) -> Lines:
-    """Streaming k-means, learning five rows at a time"""
-    yield "Window", "Columns", "Step, ms", "Step with a recheck, ms"
-    for window, columns in (300, 12), (5_000, 12), (5_000, 100), (20_000, 20):
-        X = noise(window + 5, columns)
-        times = []
-        for every in (10**9, 1):
-            model = StreamingKMeans(window=window, recheck_every=every, random_state=0)
-            model.fit(X[:window])
-            step = partial(model.partial_fit, X[window:])
-            times.append(1000 * np.median([seconds(step, 1) for _ in range(21)]))
-        yield window, columns, *times
-
-
-def rank_a_million(name: str) -> tuple[float, int, float]:
+def rank_a_million(name: str) -> tuple[float, ...]:
     X = noise(1_000_000, 20)
     Review(name).ingest(X[:3000])
+    tenth = seconds(lambda: Review(name).ingest(X[:100_000]), 1)
     moments = [time.perf_counter()]
     with watch_progress(lambda *_: moments.append(time.perf_counter())):
         Review(name).ingest(X)
     moments.append(time.perf_counter())
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000
-    return moments[-1] - moments[0], peak, float(np.diff(moments).max())
+    X = X[np.minimum(np.random.default_rng(0).zipf(1.3, len(X)), 500)]
+    repeated = seconds(lambda: Review(name).ingest(X), 1)
+    whole, peak = moments[-1] - moments[0], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return tenth, whole, whole / tenth, repeated, peak / 1e6, float(np.diff(moments).max())
 
 
-def million(arguments: Namespace) -> Lines:
-    """1,000,000 x 20 of noise through Review, each in a process of its own"""
-    yield "Detector", "Time, s", "Peak memory, MB", "Longest wait for Cancel, s"
+def scaling(arguments: Namespace) -> Lines:
+    """Seconds for `Review.ingest` on 20 columns of noise, and on a million rows of 500 kinds"""
+    yield "Detector", "100,000", "1,000,000", "Growth", "Repeated", "Peak GB", "Wait for Cancel"
+    # Each has a process of its own, for its peak memory. They share one round of imports.
+    context = get_context("forkserver")
+    context.set_forkserver_preload([__spec__.name])
     for name in arguments.detectors:
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            yield name, *process.submit(rank_a_million, name).result()
-
-
-def cold(arguments: Namespace) -> Lines:
-    """The first fit in a new process, after its imports"""
-    yield "Detector", "Compiling, s", "Cached, s"
-    for name in arguments.detectors:
-        code = f"""
-import time, numpy as np
-from oddsift.detectors import CATALOG
-model = CATALOG[{name!r}].load()()
-X = np.random.default_rng(0).standard_normal((1000, 12), dtype=np.float32)
-start = time.perf_counter()
-model.fit(X).oddness(X)
-print(time.perf_counter() - start)"""
-        with tempfile.TemporaryDirectory() as cache:
-            env = os.environ | {"NUMBA_CACHE_DIR": cache}
-            run = partial(subprocess.check_output, [sys.executable, "-c", code], env=env)
-            yield name, float(run()), float(run())
+        with ProcessPoolExecutor(1, context) as process:
+            yield f"`{name}`", *process.submit(rank_a_million, name).result()
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, adapter, quality, stream, million, cold)}
+    parts = {part.__name__: part for part in (races, adapter, scaling)}
     options = parser(__doc__)
     options.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     options.add_argument("--detectors", nargs="+", choices=CATALOG, default=list(CATALOG))
+    options.add_argument("--each", action="store_true", help="also print each table of a race")
     arguments = options.parse_args()
     # Peers warn of singular covariances and repeated rows.
     warnings.simplefilter("ignore")
