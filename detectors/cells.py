@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .arrays import Indices, Rows, Scores
 from .blocks import in_blocks
-from .jit import kernel
+from .jit import allocating_kernel, kernel, lesser
 from .windowed import WindowedEnsemble
 
 Cells = NDArray[np.uint8]
@@ -23,7 +23,8 @@ def _sum_over_trees(leaves: Indices, table: Rows, out: Scores) -> None:
     # Four rows at a time, because one running sum would wait on each of its own additions.
     last = len(leaves) - 1
     for first in range(0, len(leaves), 4):
-        a, b, c, d = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        a, b = first, lesser(first + 1, last)
+        c, d = lesser(first + 2, last), lesser(first + 3, last)
         sum_a = sum_b = sum_c = sum_d = 0.0
         for tree in range(leaves.shape[1]):
             sum_a += table[tree, leaves[a, tree]]
@@ -40,7 +41,7 @@ def sum_over_trees(leaves: Indices, table: Rows) -> Scores:
     return out
 
 
-@kernel
+@allocating_kernel
 def count_cells(cells: Indices, slots: int) -> Indices:
     """How many rows lie in each cell of each member: (members, slots)."""
     counts = np.zeros((cells.shape[1], slots), np.int32)

@@ -43,10 +43,14 @@ def _nearest(X: Rows, centers: Rows, labels: Indices, squares: Scores) -> None:
 
 
 @kernel
-def _means(X: Rows, old: Rows, labels: Indices, squares: Scores, reach: float, new: Rows) -> None:
-    """Write each cluster's mean to the zeroed `new`. One empty cluster takes the farthest row."""
-    sizes = np.zeros(len(old), np.int64)
-    firsts = np.zeros(len(old), np.int64)
+def _means(
+    X: Rows, old: Rows, labels: Indices, squares: Scores, reach: float, new: Rows, tally: Indices
+) -> None:
+    """Write each cluster's mean to the zeroed `new`. One empty cluster takes the farthest row.
+
+    `tally`, shape (2, k), starts at zero too.
+    """
+    sizes, firsts = tally[0], tally[1]
     farthest, most = 0, 0.0
     for row in range(len(X)):
         if squares[row] <= reach:
@@ -99,8 +103,8 @@ def refine(X: Rows, centers: Rows, steps: int, tolerance: float = 1e-4) -> Clust
     """Take up to `steps` of Lloyd's steps, until inertia falls by a share under `tolerance`."""
     now = _cluster(X, centers)
     for _ in range(steps):
-        moved = np.zeros(centers.shape)
-        _means(X, now.centers, now.labels, now.squares, now.reach, moved)
+        moved, tally = np.zeros(centers.shape), np.zeros((2, len(centers)), np.int64)
+        _means(X, now.centers, now.labels, now.squares, now.reach, moved, tally)
         before, now = now, _cluster(X, moved)
         if now.inertia >= (1 - tolerance) * before.inertia:
             break

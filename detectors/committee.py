@@ -5,12 +5,12 @@ from numpy.typing import ArrayLike
 
 from .arrays import Rows, Scores, Seed, read_only
 from .base import Detector
-from .blocks import in_blocks
+from .blocks import in_blocks, progress_at
 from .iforest import IsolationForest
 from .jit import kernel
 from .landmarks import MEASURES, as_landmarks, measure
 from .parameters import require_count
-from .views import BENT, VIEWS, Views
+from .views import BENT, VIEWS, Columns, Views, bend
 
 MEMBERS = (*(f"{view} {kind}" for view in VIEWS for kind in MEASURES), "forest", "stray")
 # The other members come free with these, and speak only to a learner.
@@ -39,7 +39,8 @@ def _vote(opinions: Rows, zeros: Scores, units: Scores, weights: Scores, out: Sc
             opinion = (opinions[row, member] - zeros[member]) / units[member]
             opinions[row, member] = opinion
             # A smooth max(opinion, 0), so that very ordinary rows keep an order too.
-            total += weights[member] * ((opinion + np.sqrt(opinion**2 + 0.02)) / 2) ** 3
+            vote = (opinion + np.sqrt(opinion * opinion + 0.02)) / 2
+            total += weights[member] * vote * vote * vote
         out[row] = total ** (1 / 3)
 
 
@@ -87,13 +88,8 @@ class Committee(Detector):
         n_landmarks = require_count("n_landmarks", self.n_landmarks)
         rng = np.random.default_rng(self.random_state)
         drawn = rng.choice(len(X), min(len(X), _SAMPLE), replace=False)
-        sample = X[drawn]
-        views = Views.of(sample)
-        self.forest_ = IsolationForest(n_estimators=self.n_estimators, random_state=rng)
-        isolated = self.forest_.fit(views.bent(sample)).training_scores_
-        usual = isolated <= np.sort(isolated)[~int(_TRIMMED * len(sample))]
-        self._views = views.whitened(sample, np.where(usual, 1, _TRIMMED_WEIGHT))
-        self._landmarks = as_landmarks(self._views(sample[usual][:n_landmarks])[0])
+        with progress_at(0):
+            self._fit_members(X[drawn], n_landmarks, rng)
         opinions = self._raw_opinions(X)
         places = (np.array([0.3, 0.9, 0.99]) * len(drawn)).astype(np.intp)
         zeros, high, top = np.sort(opinions[drawn].T)[:, places].T.astype(np.float64)
@@ -103,6 +99,16 @@ class Committee(Detector):
         zeros[-1], units[-1] = 0, 1
         self._zeros, self._units, self.training_opinions_ = zeros.copy(), units, opinions
         return self._vote(opinions)
+
+    def _fit_members(self, sample: Rows, n_landmarks: int, rng: np.random.Generator) -> None:
+        columns = Columns.of(sample)
+        scaled = columns.scaled(sample)
+        self.forest_ = IsolationForest(n_estimators=self.n_estimators, random_state=rng)
+        isolated = self.forest_.fit(bend(scaled)).training_scores_
+        usual = isolated <= np.sort(isolated)[~int(_TRIMMED * len(sample))]
+        self._views = Views(columns, scaled, np.where(usual, 1, _TRIMMED_WEIGHT))
+        marks, _ = self._views(sample[np.flatnonzero(usual)[:n_landmarks]])
+        self._landmarks = as_landmarks(marks)
 
     def _score(self, X: Rows) -> Scores:
         return self._vote(self._raw_opinions(X))

@@ -84,10 +84,8 @@ class IsolationForest(Detector):
 
         def grow_some(start: int, stop: int) -> None:
             states = all_states[start:stop]
-            samples = np.empty((stop - start, size), np.uint32)
-            allowed = np.empty((stop - start, width), np.uint32)
-            draw_samples(n_rows, bool(self.bootstrap), states, samples)
-            draw_samples(n_columns, False, states, allowed)
+            samples = draw_samples(n_rows, size, bool(self.bootstrap), states)
+            allowed = draw_samples(n_columns, width, False, states)
             grow(X, samples, allowed, states, trees.part(start, stop))
 
         in_blocks(grow_some, n_trees, max(1, 6400 // size))

@@ -13,8 +13,12 @@ from typing import Any
 from numba import njit, types
 from numba.extending import intrinsic
 
-kernel = partial(njit, nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True)
+allocating_kernel = partial(
+    njit, nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True
+)
 """A decorator, which may be given further options of `njit`. Division by zero raises nothing."""
+kernel = partial(allocating_kernel, _nrt=False)
+"""The same for code that makes no array. It counts no references, and so compiles sooner."""
 
 
 def _chooser(beats: Callable[[Any, Any], bool]) -> Any:

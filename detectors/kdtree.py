@@ -9,11 +9,15 @@ A node covers a range of leaves, and is named after the leaf at which it splits 
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from .arrays import Indices, Rows
-from .jit import kernel
+from .blocks import in_blocks
+from .jit import greater, kernel, lesser
+from .vectors import aligned_panels
 
 LANES = 64
+_BOX_COLUMNS = 32
 
 
 class KDTree(NamedTuple):
@@ -32,15 +36,7 @@ class KDTree(NamedTuple):
     highs: Rows
 
 
-def aligned_panels(count: int, width: int, lanes: int) -> Rows:
-    """Panels of NaN that start on a cache line: a vector load across two lines costs double."""
-    size = count * width * lanes
-    memory = np.full(size + 16, np.nan, np.float32)
-    skip = -memory.ctypes.data % 64 // 4
-    return memory[skip : skip + size].reshape(count, width, lanes)
-
-
-@kernel
+@register_jitable
 def _select(keys: Rows, order: Indices, left: int, right: int, rank: int) -> None:
     """Reorder both arrays from `left` to `right` so that `rank` is in its sorted place."""
     while left < right:
@@ -62,35 +58,28 @@ def _select(keys: Rows, order: Indices, left: int, right: int, rank: int) -> Non
 
 
 @kernel
-def build(sketches: Rows, tree: KDTree) -> None:
-    """Order `tree.ids` by halving along the column of most spread, and fill in all but `rows`."""
+def _arrange(sketches: Rows, tree: KDTree, keys: Rows, moments: Rows, pending: Indices) -> None:
     ids, leaves, width = tree.ids, len(tree.panels), tree.lows.shape[1]
-    keys = np.empty(len(ids), np.float32)
-    means, spreads = np.empty(width), np.empty(width)
-    firsts, lasts = np.empty(64, np.int64), np.empty(64, np.int64)
-    firsts[0], lasts[0], pending = 0, leaves, 1
-    while pending:
-        pending -= 1
-        first, last = firsts[pending], lasts[pending]
-        start, stop = first * LANES, min(last * LANES, len(ids))
+    pending[0, 0], pending[0, 1], count = 0, leaves, 1
+    while count:
+        count -= 1
+        first, last = pending[count, 0], pending[count, 1]
+        start, stop = first * LANES, lesser(last * LANES, len(ids))
         node = (first + last) // 2 if last - first > 1 else leaves + first
-        low, high = tree.lows[node], tree.highs[node]
+        low, high, totals, spreads = tree.lows[node], tree.highs[node], moments[0], moments[1]
         for column in range(width):
-            low[column], high[column], means[column], spreads[column] = np.inf, -np.inf, 0, 0
+            totals[column] = spreads[column] = 0
         for i in range(start, stop):
             for column in range(width):
                 value = sketches[ids[i], column]
-                low[column], high[column] = min(low[column], value), max(high[column], value)
-                means[column] += value
+                low[column], high[column] = lesser(low[column], value), greater(high[column], value)
+                totals[column] += value
         if node >= leaves:
-            for i in range(start, stop):
-                for column in range(sketches.shape[1]):
-                    tree.panels[first, column, i - start] = sketches[ids[i], column]
             continue
         share = 1 / (stop - start)
         for i in range(start, stop):
             for column in range(width):
-                spreads[column] += abs(sketches[ids[i], column] - means[column] * share)
+                spreads[column] += abs(sketches[ids[i], column] - totals[column] * share)
         widest = 0
         for column in range(width):
             if spreads[column] > spreads[widest]:
@@ -99,9 +88,33 @@ def build(sketches: Rows, tree: KDTree) -> None:
             keys[i] = sketches[ids[i], widest]
         _select(keys, ids, start, stop - 1, node * LANES)
         tree.columns[node], tree.cuts[node] = widest, keys[node * LANES]
-        firsts[pending], lasts[pending] = first, node
-        firsts[pending + 1], lasts[pending + 1] = node, last
-        pending += 2
+        pending[count, 0], pending[count, 1] = first, node
+        pending[count + 1, 0], pending[count + 1, 1] = node, last
+        count += 2
+
+
+def build(X: Rows, sketches: Rows) -> KDTree:
+    """Order the rows by halving their sketches along the column of most spread."""
+    n, width = X.shape
+    leaves, boxed = -(-n // LANES), min(width, _BOX_COLUMNS)
+    tree = KDTree(
+        rows=np.empty((n, width)),
+        ids=np.arange(n),
+        panels=aligned_panels(leaves, width, LANES),
+        columns=np.zeros(leaves, np.intp),
+        cuts=np.zeros(leaves, np.float32),
+        lows=np.full((2 * leaves, boxed), np.inf, np.float32),
+        highs=np.full((2 * leaves, boxed), -np.inf, np.float32),
+    )
+    _arrange(sketches, tree, np.empty(n, np.float32), np.empty((2, boxed)), np.empty((64, 2), "i8"))
+
+    def fill(start: int, stop: int) -> None:
+        places = np.arange(start, stop)
+        tree.rows[start:stop] = X.take(tree.ids[start:stop], axis=0)
+        tree.panels[places // LANES, :, places % LANES] = sketches.take(tree.ids[start:stop], 0)
+
+    in_blocks(fill, n, min(16_384, 1 + 2**19 // width))
+    return tree
 
 
 @kernel

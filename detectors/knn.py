@@ -1,5 +1,7 @@
 """Distance to the nearest neighbours."""
 
+import numpy as np
+
 from .arrays import Indices, Rows, Scores, Seed
 from .neighborhood import NeighborDetector, mean_of
 from .parameters import require_choice
@@ -42,7 +44,7 @@ class KNNDistance(NeighborDetector):
     def _judge(self, distances: Rows, neighbors: Indices) -> Scores:
         k = distances.shape[1]
         if self.method == "largest":
-            return distances[:, -1].copy()
+            return distances[:, -1].astype(np.float64)
         if self.method == "median":
             return (distances[:, (k - 1) // 2] + distances[:, k // 2]) / 2
         return mean_of(distances)

@@ -5,73 +5,87 @@ distances is a wide view, which a tight bunch of anomalies cannot fool (Pang, Ti
 LeSiNN). The mean of the three smallest is a close view, like a nearest-neighbour distance.
 """
 
+from typing import Any
+
 import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from .arrays import Rows
-from .jit import kernel
+from .jit import greater, kernel, lesser
+from .vectors import MASK, QUAD, Vectors, as_panels, unpack
 
 MEASURES = ("wide", "close", "length", "peak")
 _HANDS = 32
+# A tile of rows meets this many columns of deals at a time, which stay in the second cache.
+_TILE, _DEAL_COLUMNS = 32, 1024
 
 
 def as_landmarks(views: Rows) -> Rows:
-    """From (views, m, d) to (views, d rounded up to a multiple of 4, m)."""
+    """From (views, m, d) to (views, deals, d, hands); the last deal is filled up with infinity."""
     count, size, width = views.shape
-    landmarks = np.zeros((count, width + -width % 4, size), np.float32)
-    landmarks[:, :width] = views.transpose(0, 2, 1)
-    return landmarks
+    rows = np.full((count, size + -size % _HANDS, width), np.inf, np.float32)
+    rows[:, :size] = views
+    return as_panels(rows.reshape(-1, width), _HANDS, 0).reshape(count, -1, width, _HANDS)
 
 
-@kernel(fastmath={"contract", "nnan", "nsz"})
+@intrinsic
+def _two_nearest(typing: Any, rows: Any, landmarks: Any, afresh: Any, squares: Any) -> Any:
+    """Start or lower `squares`, (4, 2, hands): from four `rows` to each hand's nearest two."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rows, landmarks, afresh, squares = unpack(context, builder, signature, values)
+        vectors = Vectors(context, builder, _HANDS)
+        far = vectors.constant(np.inf)
+        with vectors.each_part() as lane:
+            best = [vectors.load(squares, MASK(at), lane) for at in range(2 * QUAD)]
+            best = [vectors.variable(builder.select(afresh, far, known)) for known in best]
+            with cgutils.for_range(builder, builder.extract_value(landmarks.shape, 0)) as deal:
+                found = vectors.sum_columns(vectors.add_square, rows, landmarks, deal.index, lane)
+                for new, first, second in zip(found, best[::2], best[1::2], strict=True):
+                    beaten = vectors.choose(">", new, builder.load(first))
+                    builder.store(vectors.choose("<", beaten, builder.load(second)), second)
+                    builder.store(vectors.choose("<", new, builder.load(first)), first)
+            for at, variable in enumerate(best):
+                vectors.store(builder.load(variable), squares, MASK(at), lane)
+
+    return types.void(rows, landmarks, types.boolean, squares), build
+
+
+@kernel
+def _measure(views: Rows, landmarks: Rows, squares: Rows, out: Rows) -> None:
+    step = 1 + _DEAL_COLUMNS // (views.shape[2] + 1)
+    for view in range(len(views)):
+        rows, deals, at = views[view], landmarks[view], view * len(MEASURES)
+        for row in range(len(rows)):
+            if row % _TILE == 0:
+                for deal in range(0, len(deals), step):
+                    for quad in range(row, lesser(row + _TILE, len(rows)), QUAD):
+                        some = deals[deal : deal + step]
+                        _two_nearest(rows[quad : quad + QUAD], some, deal == 0, squares[quad - row])
+            total = length = peak = np.float32(0)
+            first = second = third = np.float32(np.inf)
+            hands, met_itself, found = 0, False, squares[row % _TILE]
+            for hand in range(_HANDS):
+                square = found[0, hand]
+                if square == 0 and not met_itself:
+                    # A landmark is not its own neighbour, though its copies are.
+                    square, met_itself = found[1, hand], True
+                if square < np.inf:
+                    distance = np.sqrt(square)
+                    total, hands = total + distance, hands + 1
+                    third = lesser(third, greater(second, distance))
+                    second = lesser(second, greater(first, distance))
+                    first = lesser(first, distance)
+            for column in range(rows.shape[1]):
+                length += rows[row, column] * rows[row, column]
+                peak = greater(peak, abs(rows[row, column]))
+            out[row, at] = wide = total / greater(hands, 1)
+            out[row, at + 1] = lesser(wide, (first + second + third) / 3)
+            out[row, at + 2], out[row, at + 3] = np.sqrt(length), peak
+
+
 def measure(views: Rows, landmarks: Rows, out: Rows) -> None:
     """Write, view after view, each row's wide and close distances, length and largest value."""
-    size = landmarks.shape[2]
-    hands = min(_HANDS, size)
-    point = np.zeros(landmarks.shape[1], np.float32)
-    squares, nearest = np.empty(size, np.float32), np.empty(hands, np.float32)
-    for view in range(len(views)):
-        marks = landmarks[view]
-        for row in range(views.shape[1]):
-            length = peak = 0.0
-            for column in range(views.shape[2]):
-                point[column] = views[view, row, column]
-                length += point[column] * point[column]
-                peak = max(peak, abs(point[column]))
-            for at in range(size):
-                squares[at] = 0
-            # Four columns a pass, since the running sums live in memory.
-            for column in range(0, len(point), 4):
-                a, b, c, d = point[column], point[column + 1], point[column + 2], point[column + 3]
-                for at in range(size):
-                    e, f = marks[column, at] - a, marks[column + 1, at] - b
-                    g, h = marks[column + 2, at] - c, marks[column + 3, at] - d
-                    squares[at] = squares[at] + e * e + f * f + g * g + h * h
-            copies = np.int32(0)
-            for at in range(size):
-                copies = np.int32(copies + np.int32(squares[at] == 0))
-            if copies:
-                # A landmark is not its own neighbour, though its copies are.
-                own, farthest = 0, squares[0]
-                for at in range(size):
-                    own = at if squares[at] == 0 else own
-                    farthest = max(farthest, squares[at])
-                squares[own] = farthest
-            for hand in range(hands):
-                nearest[hand] = squares[hand]
-            for start in range(hands, size, hands):
-                dealt = squares[start : start + hands]
-                for hand in range(len(dealt)):
-                    nearest[hand] = dealt[hand] if dealt[hand] < nearest[hand] else nearest[hand]
-            for hand in range(hands):
-                nearest[hand] = np.sqrt(nearest[hand])
-            total = np.float32(0)
-            first = second = third = np.float32(3e38)
-            for hand in range(hands):
-                distance = nearest[hand]
-                total += distance
-                third = min(third, max(second, distance))
-                second = min(second, max(first, distance))
-                first = min(first, distance)
-            close = (first + second + third) / 3 if hands >= 3 else first
-            out[row, 4 * view], out[row, 4 * view + 1] = total / hands, close
-            out[row, 4 * view + 2], out[row, 4 * view + 3] = np.sqrt(length), peak
+    _measure(views, landmarks, np.empty((_TILE, 2, _HANDS), np.float32), out)

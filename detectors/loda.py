@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from .arrays import Indices, Rows, Scores, Seed
 from .blocks import in_blocks
 from .cells import EMPTY, CellEnsemble, Cells
-from .jit import kernel
+from .jit import allocating_kernel
 from .parameters import require_count
 
 # Rows are counted once, in _FINE bins; each divisor up to _MOST_BINS is then a candidate.
@@ -25,14 +26,14 @@ class Projections(NamedTuple):
     weights: Rows
 
 
-@kernel
+@register_jitable
 def _transpose(tile: Rows, centre: Rows, panel: Rows) -> None:
     for column in range(len(panel)):
         for row in range(len(tile)):
             panel[column, row] = tile[row, column] - centre[column]
 
 
-@kernel
+@register_jitable
 def _project(panel: Rows, columns: Indices, weights: Rows, values: Scores) -> None:
     for row in range(len(values)):
         values[row] = 0.0
@@ -42,7 +43,7 @@ def _project(panel: Rows, columns: Indices, weights: Rows, values: Scores) -> No
             values[row] += weight * column[row]
 
 
-@kernel
+@allocating_kernel
 def _find_ranges(X: Rows, onto: Projections, lows: Scores, highs: Scores) -> None:
     panel, values = np.empty((X.shape[1], _TILE)), np.empty(_TILE)
     for start in range(0, len(X), _TILE):
@@ -57,7 +58,7 @@ def _find_ranges(X: Rows, onto: Projections, lows: Scores, highs: Scores) -> Non
             lows[j], highs[j] = low, high
 
 
-@kernel
+@allocating_kernel
 def _bin_rows(
     X: Rows, onto: Projections, ranges: Rows, bins: Indices, counts: Indices, cells: Cells
 ) -> None:
@@ -91,7 +92,7 @@ def _bin_rows(
                     cells[start + row, j] = found[row]
 
 
-@kernel
+@allocating_kernel
 def _choose_bins(fine: Indices, n: int, bins: Indices) -> None:
     """Maximise the penalised likelihood of Birgé and Rozenholc (2006) for each histogram."""
     most = min(_MOST_BINS, max(2.0, n / np.log(max(n, 2))))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .arrays import Indices, Rows
 from .blas import one_blas_thread
 from .blocks import in_blocks, progress_at
-from .kdtree import LANES, KDTree, aligned_panels, build, find_homes
+from .kdtree import LANES, build, find_homes
 from .pairs import SPARE, all_pairs, blur
 from .search import search
 
@@ -18,7 +18,6 @@ _Queries = tuple[Rows, Rows, Indices, Indices]
 """Rows, their sketches, their home leaves, and the ids that they ignore."""
 
 _PAIRS_FROM_ROWS, _PAIRS_FROM_COLUMNS = 2048, 12
-_BOX_COLUMNS = 32
 _ROTATED_COLUMNS = range(12, 513)
 _ROTATED_FROM_ROWS = 2048
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
@@ -60,20 +59,7 @@ class NeighborIndex:
         sketches = np.empty((n, width), np.float32)
         self._block = min(16_384, 1 + 2**19 // width)
         in_blocks(lambda a, b: np.copyto(sketches[a:b], self._sketch(X[a:b])), n, self._block)
-        leaves = -(-n // LANES)
-        boxes = (2 * leaves, min(width, _BOX_COLUMNS))
-        self._tree = KDTree(
-            rows=np.empty((n, width)),
-            ids=np.arange(n),
-            panels=aligned_panels(leaves, width, LANES),
-            columns=np.zeros(leaves, np.intp),
-            cuts=np.zeros(leaves, np.float32),
-            lows=np.zeros(boxes, np.float32),
-            highs=np.zeros(boxes, np.float32),
-        )
-        build(sketches, self._tree)
-        rows, ids = self._tree.rows, self._tree.ids
-        in_blocks(lambda a, b: np.copyto(rows[a:b], X.take(ids[a:b], axis=0)), n, self._block)
+        self._tree = build(X, sketches)
 
     def __len__(self) -> int:
         return len(self._tree.ids)
@@ -122,10 +108,9 @@ class NeighborIndex:
             return False
         efforts, settled = np.zeros(2), np.zeros(2)
 
-        def probe(at: int, _: int) -> None:
+        def probe(at: int, stop: int) -> None:
             queries = self._own((at + 1) * n // (3 * LANES) * LANES + np.arange(LANES))
-            squares = np.full((LANES, k + SPARE), np.inf)
-            efforts[at] = search(self._tree, *queries, squares, np.zeros(squares.shape, np.intp))
+            squares, _, efforts[at] = search(self._tree, *queries, k + SPARE)
             doubt = 4 * blur(width) * np.square(queries[1], dtype=np.float64).sum(axis=1)
             settled[at] = np.mean(squares[:, -1] - squares[:, k - 1] > doubt)
 
@@ -155,9 +140,7 @@ class NeighborIndex:
         k = distances.shape[1]
 
         def work(start: int, stop: int) -> None:
-            squares = np.full((stop - start, k), np.inf)
-            found = np.zeros((stop - start, k), np.intp)
-            search(self._tree, *queries(start, stop), squares, found)
+            squares, found, _ = search(self._tree, *queries(start, stop), k)
             distances[places[start:stop]] = np.sqrt(squares)
             neighbors[places[start:stop]] = found
 

@@ -11,14 +11,13 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from .arrays import Indices, Rows
 from .blocks import in_blocks, progress_at
-from .jit import kernel
-from .kdtree import LANES, KDTree, aligned_panels
-from .vectors import FUSE, MASK, Vectors, first_lane, unpack
+from .jit import greater, kernel
+from .kdtree import LANES, KDTree
+from .vectors import MASK, Vectors, aligned_panels, first_lane, unpack
 
 SPARE = 4
 """How many rows a list holds beyond k."""
@@ -42,8 +41,7 @@ def _tile(
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         strips, norms, limits, a, b, bounds, hits = unpack(context, builder, signature, values)
         vectors, int16 = Vectors(context, builder, _STRIP), ir.IntType(_STRIP)
-        width, kind = builder.extract_value(strips.shape, 1), vectors.zeros.type
-        bounds = builder.bitcast(bounds.data, kind.as_pointer())
+        width = builder.extract_value(strips.shape, 1)
         hits = builder.bitcast(hits.data, int16.as_pointer())
 
         def lane_of(row: Any, lane: int) -> Any:
@@ -51,21 +49,19 @@ def _tile(
 
         # As many lanes of strip a at once as leave their sums in registers.
         for lanes in np.array_split(np.arange(_STRIP), 2 if vectors.roomy else 3):
-            sums = {int(lane): vectors.new_sums() for lane in lanes}
-            with cgutils.for_range(builder, width) as loop:
-                ours, theirs = (builder.add(builder.mul(at, width), loop.index) for at in (a, b))
-                others = vectors.load(strips, theirs, 0)
+            sums = {int(lane): vectors.variable() for lane in lanes}
+            with vectors.each_column(width) as column:
+                ours, theirs = (builder.add(builder.mul(at, width), column) for at in (a, b))
+                others = vectors.load(strips, theirs, MASK(0))
                 for lane, total in sums.items():
-                    value = vectors.spread(strips, lane_of(ours, lane))
-                    product = builder.fmul(others, value, flags=FUSE)
-                    builder.store(builder.fadd(builder.load(total), product, flags=FUSE), total)
+                    vectors.add_product(total, others, vectors.spread(strips, lane_of(ours, lane)))
             for lane, total in sums.items():
                 dot, at = builder.load(total), lane_of(a, lane)
-                lengths = builder.fadd(vectors.load(norms, b, 0), vectors.spread(norms, at))
+                lengths = builder.fadd(vectors.load(norms, b, MASK(0)), vectors.spread(norms, at))
                 bound = builder.fsub(lengths, builder.fadd(dot, dot))
-                builder.store(bound, builder.gep(bounds, [MASK(lane)]), align=4)
-                mine, theirs = vectors.spread(limits, at), vectors.load(limits, b, 0)
-                limit = builder.select(builder.fcmp_ordered(">", mine, theirs), mine, theirs)
+                vectors.store(bound, bounds, MASK(lane), MASK(0))
+                mine, theirs = vectors.spread(limits, at), vectors.load(limits, b, MASK(0))
+                limit = vectors.choose(">", mine, theirs)
                 near = builder.bitcast(builder.fcmp_ordered("<", bound, limit), int16)
                 builder.store(near, builder.gep(hits, [MASK(lane)]))
 
@@ -81,16 +77,17 @@ def _meet(
     theirs: Indices,
     lows: Rows,
     listed: Indices,
+    bounds: Rows,
+    hits: Indices,
 ) -> None:
     """Let the strips in the range `ours` meet the later ones in `theirs`.
 
     Each row keeps its lowest bounds in order in `lows`, the last of them in `limits`, and whose
-    they are in `listed`.
+    they are in `listed`. `bounds` and `hits` are room for `_tile`.
     """
-    bounds, hits = np.empty(_STRIP * _STRIP, np.float32), np.empty(4, np.int64)
     one, end = np.uint64(1), np.uint64(lows.shape[1] - 1)
     for a in range(ours[0], ours[1]):
-        for b in range(max(a, theirs[0]), theirs[1]):
+        for b in range(greater(a, theirs[0]), theirs[1]):
             _tile(strips, norms, limits, a, b, bounds, hits)
             for word in range(4):
                 bits = hits[word]
@@ -143,8 +140,9 @@ def all_pairs(tree: KDTree, distances: Rows, neighbors: Indices) -> Indices:
     count = len(edges) - 1
 
     def meet(pairs: list[tuple[int, int]], start: int, stop: int) -> None:
+        room = np.empty(_STRIP * _STRIP, np.float32), np.empty(4, np.int64)
         for a, b in pairs[start:stop]:
-            _meet(strips, norms, limits, edges[a : a + 2], edges[b : b + 2], lows, listed)
+            _meet(strips, norms, limits, edges[a : a + 2], edges[b : b + 2], lows, listed, *room)
 
     # No block appears twice in a round, so threads never share a list. Blocks that are close in
     # the tree meet first, which soon makes the limits tight.

@@ -5,6 +5,7 @@ from math import factorial
 from typing import Any
 
 import numpy as np
+from numba.extending import register_jitable
 
 from .arrays import Indices, Rows, Scores
 from .blocks import in_blocks
@@ -29,7 +30,7 @@ def kernel_width(gamma: Any, X: Rows) -> float:
     return 1 / X.shape[1] if gamma == "auto" else require_positive("gamma", gamma)
 
 
-@kernel(fastmath={"contract"})
+@register_jitable(fastmath={"contract"})
 def _kernel_row(point: Scores, panel: Rows, gamma: float, out: Scores) -> None:
     """The kernel between `point` and the first lanes of `panel`; never below exp(-600)."""
     for lane in range(len(out)):
@@ -59,7 +60,7 @@ def _kernel_row(point: Scores, panel: Rows, gamma: float, out: Scores) -> None:
         out[lane] = value * np.int64(np.float64(rounded).view(np.int64) << 52).view(np.float64)
 
 
-@kernel
+@register_jitable
 def _lay_panel(rows: Rows, panel: Rows) -> None:
     for lane in range(len(rows)):
         for column in range(len(panel)):
@@ -104,7 +105,7 @@ def _sum_rows(matrix: Rows, places: Indices, weights: Scores, out: Scores) -> No
 
 def _own(array: np.ndarray) -> np.ndarray:
     """One array type for the kernels, so that each compiles once."""
-    return np.require(array, np.float64, "CWE")
+    return np.require(array, np.float64, ["C", "W", "E"])
 
 
 def _lanes(width: int) -> int:

@@ -7,12 +7,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from .arrays import Indices, Rows
-from .jit import kernel
+from .arrays import Indices, Rows, Scores
+from .jit import kernel, lesser
 from .kdtree import LANES, KDTree
-from .vectors import MASK, Vectors, first_lane, unpack
-
-_QUAD = 4
+from .vectors import MASK, QUAD, Vectors, first_lane, new_mask, unpack
 
 
 @intrinsic
@@ -21,43 +19,40 @@ def _near_queries(typing: Any, panels: Any, leaf: Any, group: Any, limits: Any, 
 
     A fifth number counts the differences taken.
     """
-    answer = types.UniTuple(types.int64, _QUAD + 1)
+    answer = types.UniTuple(types.int64, QUAD + 1)
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         panels, leaf, group, limits, quad = unpack(context, builder, signature, values)
         vectors = Vectors(context, builder, LANES)
         width = builder.extract_value(panels.shape, 1)
-        askers = [builder.load(builder.gep(quad.data, [MASK(i)])) for i in range(_QUAD)]
-        masks, effort = [MASK(0)] * _QUAD, cgutils.alloca_once_value(builder, MASK(0))
-        for lane in range(0, LANES, vectors.size):
-            sums = [vectors.new_sums() for _ in askers]
+        askers = [builder.load(builder.gep(quad.data, [MASK(i)])) for i in range(QUAD)]
+        masks, effort = [new_mask(builder) for _ in askers], new_mask(builder)
+        with vectors.each_part() as lane:
+            sums = [vectors.variable() for _ in askers]
             done, stride = builder.append_basic_block(), MASK(32)
             with cgutils.for_range_slice(builder, MASK(0), width, stride) as (start, _):
                 stop = builder.add(start, stride)
                 stop = builder.select(builder.icmp_signed("<", stop, width), stop, width)
-                taken = builder.mul(builder.sub(stop, start), MASK(_QUAD * vectors.size))
+                taken = builder.mul(builder.sub(stop, start), MASK(QUAD * vectors.size))
                 builder.store(builder.add(builder.load(effort), taken), effort)
-                with cgutils.for_range(builder, stop, start) as loop:
-                    column = builder.add(builder.mul(leaf, width), loop.index)
-                    rows = vectors.load(panels, column, lane)
+                with vectors.each_column(stop, start) as column:
+                    rows = vectors.load(panels, builder.add(builder.mul(leaf, width), column), lane)
                     for asker, total in zip(askers, sums, strict=True):
-                        at = builder.add(builder.mul(loop.index, MASK(LANES)), asker)
+                        at = builder.add(builder.mul(column, MASK(LANES)), asker)
                         vectors.add_square(total, rows, vectors.spread(group, at))
                 with builder.if_then(builder.icmp_signed("==", stop, width)):
                     builder.branch(done)
                 # Sums only grow, so the remaining columns cannot bring a lane back.
-                alive = MASK(0)
+                alive = new_mask(builder)
                 for asker, total in zip(askers, sums, strict=True):
-                    alive = vectors.mark(alive, lane, total, vectors.spread(limits, asker))
-                with builder.if_then(builder.icmp_signed("==", alive, MASK(0))):
+                    vectors.mark(alive, lane, total, vectors.spread(limits, asker))
+                with builder.if_then(builder.icmp_signed("==", builder.load(alive), MASK(0))):
                     builder.branch(done)
             builder.branch(done)
             builder.position_at_end(done)
-            masks = [
+            for mask, asker, total in zip(masks, askers, sums, strict=True):
                 vectors.mark(mask, lane, total, vectors.spread(limits, asker))
-                for mask, asker, total in zip(masks, askers, sums, strict=True)
-            ]
-        return context.make_tuple(builder, answer, [*masks, builder.load(effort)])
+        return context.make_tuple(builder, answer, [*map(builder.load, [*masks, effort])])
 
     return answer(panels, types.int64, group, limits, quad), build
 
@@ -70,26 +65,45 @@ def _near_box(typing: Any, lows: Any, highs: Any, node: Any, group: Any, limits:
         lows, highs, node, group, limits = unpack(context, builder, signature, values)
         vectors = Vectors(context, builder, LANES)
         width = builder.extract_value(lows.shape, 1)
-        mask = MASK(0)
-        for lane in range(0, LANES, vectors.size):
-            sums = vectors.new_sums()
-            with cgutils.for_range(builder, width) as loop:
-                points = inside = vectors.load(group, loop.index, lane)
-                for bounds, outside in ((lows, "<"), (highs, ">")):
-                    bound = vectors.spread(
-                        bounds, builder.add(builder.mul(node, width), loop.index)
-                    )
-                    beyond = builder.fcmp_ordered(outside, inside, bound)
-                    inside = builder.select(beyond, bound, inside)
+        mask = new_mask(builder)
+        with vectors.each_part() as lane:
+            sums = vectors.variable()
+            with vectors.each_column(width) as column:
+                at = builder.add(builder.mul(node, width), column)
+                points = vectors.load(group, column, lane)
+                inside = vectors.choose(">", points, vectors.spread(lows, at))
+                inside = vectors.choose("<", inside, vectors.spread(highs, at))
                 vectors.add_square(sums, points, inside)
-            mask = vectors.mark(mask, lane, sums, vectors.load(limits, MASK(0), lane))
-        return mask
+            vectors.mark(mask, lane, sums, vectors.load(limits, MASK(0), lane))
+        return builder.load(mask)
 
     return types.int64(lows, highs, types.int64, group, limits), build
 
 
-@kernel(fastmath={"reassoc", "contract"})
 def search(
+    tree: KDTree,
+    queries: Rows,
+    sketches: Rows,
+    homes: Indices,
+    skips: Indices,
+    k: int,
+) -> tuple[Rows, Indices, int]:
+    """Each query's k nearest rows, nearest first; of rows equally far, the lowest id.
+
+    Query i begins at leaf `homes[i]` and ignores the row with id `skips[i]`. Queries are sorted by
+    home, so that those that share a walk are close. Returns squared distances and ids, both (m, k),
+    and the effort, in differences taken.
+    """
+    squares, found = np.full((len(queries), k), np.inf), np.zeros((len(queries), k), np.intp)
+    group = np.zeros((queries.shape[1], LANES), np.float32)
+    room = group, np.empty(LANES, np.float32), np.empty(LANES), np.zeros(QUAD, np.int64)
+    stack = np.empty((64 + LANES, 3), np.int64)
+    effort = _search(tree, queries, sketches, homes, skips, squares, found, *room, stack)
+    return squares, found, effort
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _search(
     tree: KDTree,
     queries: Rows,
     sketches: Rows,
@@ -97,33 +111,32 @@ def search(
     skips: Indices,
     squares: Rows,
     found: Indices,
+    group: Rows,
+    limits: Rows,
+    slacks: Scores,
+    quad: Indices,
+    stack: Indices,
 ) -> int:
-    """Write each query's k nearest rows, nearest first; of rows equally far, the lowest id.
-
-    `squares`, shape (m, k), starts at +inf. Query i begins at leaf `homes[i]` and ignores the row
-    with id `skips[i]`. Queries are sorted by home, so that those that share a walk are close.
-    Returns the effort, in differences taken.
-    """
+    """`group` is a panel of the queries now walking. Each rules out sketches past its limit."""
     rows, ids, panels, columns, cuts, lows, highs = tree
     leaves, width = len(panels), queries.shape[1]
     one, end = np.uint64(1), np.uint64(squares.shape[1] - 1)
-    group = np.zeros((width, LANES), np.float32)
-    limits, slacks, quad = np.zeros(LANES, np.float32), np.zeros(LANES), np.zeros(_QUAD, np.int64)
-    stack = np.zeros((64 + LANES, 3), np.int64)  # first leaf, last leaf, lanes at home there
     # Bounds on what float32 loses: in a sum of squares, and in rounding two sketches.
     stretch, rounding = 1 + 2e-7 * (width + 8), 3e-7
     effort = 0
     for base in range(0, len(queries), LANES):
-        size = min(LANES, len(queries) - base)
+        size = lesser(LANES, len(queries) - base)
+        # Yet to visit: a first leaf, a last leaf, and the lanes that are at home there.
         stack[0, 0], stack[0, 1], stack[0, 2], top = 0, leaves, 0, 0
         for lane in range(LANES):
-            limits[lane] = np.inf if lane < size else -1
-        for lane in range(size):
+            if lane >= size:
+                limits[lane] = -1
+                continue
             length, home = 0.0, homes[base + lane]
             for column in range(width):
-                group[column, lane] = sketches[base + lane, column]
-                length += np.float64(group[column, lane]) ** 2
-            slacks[lane] = rounding * np.sqrt(length) + 1e-18
+                group[column, lane] = value = np.float64(sketches[base + lane, column])
+                length += value * value
+            limits[lane], slacks[lane] = np.inf, rounding * np.sqrt(length) + 1e-18
             # Each query visits its own leaf before the walk, which gives it a tight limit.
             if not top or stack[top, 0] != home:
                 top += 1
@@ -143,14 +156,14 @@ def search(
                 continue
             while lanes:
                 count = 0
-                while lanes and count < _QUAD:
+                while lanes and count < QUAD:
                     quad[count] = first_lane(lanes)
                     lanes &= lanes - 1
                     count += at_home != 0 or homes[base + quad[count]] != first
                 if not count:
                     continue
                 masks = _near_queries(panels, first, group, limits, quad)
-                effort += masks[_QUAD]
+                effort += masks[QUAD]
                 if not masks[0] | masks[1] | masks[2] | masks[3]:
                     continue
                 for asker in range(count):
@@ -180,5 +193,6 @@ def search(
                         squares[query, place], found[query, place] = square, name
                     # Nothing beats k copies of the query, and seeking further ones is quadratic.
                     worst = squares[query, end]
-                    limits[lane] = (np.sqrt(worst) + slacks[lane]) ** 2 * stretch if worst else -1
+                    reach = np.sqrt(worst) + slacks[lane]
+                    limits[lane] = reach * reach * stretch if worst else -1
     return effort

@@ -6,7 +6,7 @@ from .arrays import Indices, Rows, Scores, Seed
 from .base import Detector
 from .blas import one_blas_thread
 from .blocks import progress_at
-from .jit import kernel
+from .jit import allocating_kernel
 from .parameters import draw_rows, require_count, require_positive
 from .rbf import kernel_matrix, kernel_sums, kernel_width
 from .repeats import distinct_rows
@@ -18,7 +18,7 @@ _RIDGE = 1e-6
 _CORRECTED = 500
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@allocating_kernel(fastmath={"reassoc", "contract"})
 def _descend(bumps: Rows, inverse: Rows, order: Indices, nu: float, pulls: Scores) -> None:
     """Take a step for each row in `order`. A row found outside at step t adds t to its `pulls`.
 

@@ -1,6 +1,7 @@
 """Kernels for the Hampel filter: medians over a sliding window, and cumulative sums."""
 
 import numpy as np
+from numba.extending import register_jitable
 
 from .arrays import Rows, Scores
 from .jit import kernel
@@ -10,7 +11,7 @@ _UNSEEN = 240.0
 _ALLOWANCE = 0.5
 
 
-@kernel
+@register_jitable
 def _count_below(ordered: Scores, value: float) -> int:
     base, size = np.uint64(0), np.uint64(len(ordered))
     while size > 1:
@@ -20,7 +21,7 @@ def _count_below(ordered: Scores, value: float) -> int:
     return np.int64(base) + (ordered[base] < value)
 
 
-@kernel(fastmath={"reassoc"})
+@register_jitable(fastmath={"reassoc"})
 def _mean_gap(ordered: Scores, median: float) -> float:
     total = 0.0
     for at in range(len(ordered)):
@@ -28,7 +29,7 @@ def _mean_gap(ordered: Scores, median: float) -> float:
     return total / len(ordered)
 
 
-@kernel
+@register_jitable
 def _summary(ordered: Scores, start: int) -> tuple[float, float, int]:
     """The median and robust deviation of sorted values, and where the half nearest it starts.
 
@@ -55,12 +56,12 @@ def summarize(windows: Rows, summaries: Rows) -> None:
         summaries[column, 0], summaries[column, 1], _ = _summary(windows[column], np.int64(0))
 
 
-@kernel
+@register_jitable
 def _z(gap: float, deviation: float) -> float:
     return min(abs(gap) / deviation, 1e300) if deviation else _UNSEEN * (gap != 0)
 
 
-@kernel
+@register_jitable
 def _place(ordered: Scores, value: float) -> tuple[int, float]:
     """How many values are at most `value`, and its rank, scaled to mean 0 and variance 1."""
     upto = below = _count_below(ordered, value)

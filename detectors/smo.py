@@ -12,9 +12,10 @@ from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from .arrays import Indices, Rows, Scores
-from .jit import kernel
+from .jit import allocating_kernel
 from .rbf import Gram
 
 TOLERANCE = 1e-10
@@ -43,7 +44,7 @@ class Solution(NamedTuple):
     """Kβ."""
 
 
-@kernel
+@allocating_kernel
 def _steps(
     K: Rows, G: Scores, beta: Scores, low: Scores, high: Scores, tolerance: float, most: int
 ) -> bool:
@@ -75,7 +76,7 @@ def _steps(
     return False
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@register_jitable(fastmath={"reassoc", "contract"})
 def _direction(K: Rows, G: Scores, free: Indices) -> Scores:
     """The step that levels `G` over the `free` coefficients and keeps their sum.
 
@@ -105,7 +106,7 @@ def _direction(K: Rows, G: Scores, free: Indices) -> Scores:
     return step
 
 
-@kernel
+@allocating_kernel
 def _newton(K: Rows, G: Scores, beta: Scores, low: Scores, high: Scores) -> None:
     """Move all free coefficients towards their joint optimum, as far as the bounds allow.
 

@@ -9,10 +9,11 @@ leaf's slot is the leftmost one beneath it. Entry 0 of `columns` and `cuts` is u
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from .arrays import Indices, Rows
-from .jit import kernel
+from .jit import greater, kernel, lesser
 
 
 class Trees(NamedTuple):
@@ -43,34 +44,40 @@ class Trees(NamedTuple):
         return Trees(*(array[start:stop] for array in self))  # type: ignore[arg-type]
 
 
-@kernel
+@register_jitable
 def _uniform(states: NDArray[np.uint64], tree: int) -> float:
     """Draw from [0, 1) by SplitMix64. Each tree has its own state, so threads change nothing."""
-    states[tree] += np.uint64(0x9E3779B97F4A7C15)
-    z = states[tree]
+    states[tree] = z = states[tree] + np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 
 @kernel
-def draw_samples(n: int, replace: bool, states: NDArray[np.uint64], samples: Indices) -> None:
-    """Fill each row of `samples` with a uniform sample of range(n), by Floyd's method."""
-    taken = np.zeros(n, np.bool_)
+def _draw(
+    replace: bool, states: NDArray[np.uint64], taken: NDArray[np.bool_], samples: Indices
+) -> None:
+    n = len(taken)
     size = samples.shape[1]
     for tree in range(len(samples)):
         for i in range(size):
             last = n - 1 if replace else n - size + i
-            pick = int(_uniform(states, tree) * (last + 1))
+            pick = np.int64(_uniform(states, tree) * (last + 1))
             if taken[pick]:
-                pick = last
+                pick = np.int64(last)
             taken[pick] = not replace
             samples[tree, i] = pick
         for i in range(size):
             taken[samples[tree, i]] = False
 
 
-@kernel
+def draw_samples(n: int, size: int, replace: bool, states: NDArray[np.uint64]) -> Indices:
+    """For each state, a uniform sample of range(n), by Floyd's method: (len(states), size)."""
+    samples = np.empty((len(states), size), np.uint32)
+    _draw(replace, states, np.zeros(n, bool), samples)
+    return samples
+
+
 def grow(
     X: Rows, samples: Indices, allowed: Indices, states: NDArray[np.uint64], trees: Trees
 ) -> None:
@@ -79,21 +86,33 @@ def grow(
     Each split takes a uniform column among those that vary in the node, and a uniform cut between
     the node's extremes.
     """
-    slots = trees.cuts.shape[1]
     values = np.zeros(samples.shape[1], np.float32)
-    starts = np.zeros(2 * slots, np.int64)
-    stops = np.zeros(2 * slots, np.int64)
+    _grow(X, samples, allowed, states, trees, values, np.zeros((2 * trees.cuts.shape[1], 2), "u8"))
+
+
+@kernel
+def _grow(
+    X: Rows,
+    samples: Indices,
+    allowed: Indices,
+    states: NDArray[np.uint64],
+    trees: Trees,
+    values: Rows,
+    spans: Indices,
+) -> None:
+    """`spans[node]` holds where the node's rows start and stop in its tree's sample."""
+    slots = trees.cuts.shape[1]
     for tree in range(len(samples)):
         rows, columns = samples[tree], allowed[tree]
         node, depth, span = 1, 0, slots
-        starts[1], stops[1] = 0, len(rows)
+        spans[1, 0], spans[1, 1] = 0, len(rows)
         while node:
-            start, stop = np.uint64(starts[node]), np.uint64(stops[node])
-            untried = len(columns) if node < slots and stops[node] - starts[node] > 1 else 0
+            start, stop = spans[node, 0], spans[node, 1]
+            untried = len(columns) if node < slots and stop - start > 1 else 0
             low = high = values[0]
             column = columns[0]
             while untried and low == high:
-                pick = int(_uniform(states, tree) * untried)
+                pick = np.int64(_uniform(states, tree) * untried)
                 untried -= 1
                 column = columns[pick]
                 columns[pick], columns[untried] = columns[untried], column
@@ -101,8 +120,7 @@ def grow(
                 for i in range(start, stop):
                     value = X[rows[i], column]
                     values[i] = value
-                    low = value if value < low else low
-                    high = value if value > high else high
+                    low, high = lesser(value, low), greater(value, high)
             if low == high:
                 trees.depths[tree, node * span - slots] = depth
                 trees.counts[tree, node * span - slots] = stop - start
@@ -120,5 +138,5 @@ def grow(
                 rows[i], rows[middle] = rows[middle], rows[i]
                 middle += np.uint64(values[i] <= cut)
             node, depth, span = 2 * node, depth + 1, span >> 1
-            starts[node], stops[node] = start, middle
-            starts[node + 1], stops[node + 1] = middle, stop
+            spans[node, 0], spans[node, 1] = start, middle
+            spans[node + 1, 0], spans[node + 1, 1] = middle, stop

@@ -1,19 +1,42 @@
-"""Helpers that write LLVM vector code for the neighbour searches.
+"""Helpers that write LLVM vector code for distances and products.
 
 numba vectorises loops too, but keeps their running sums in memory; this code keeps them in
 registers, which is several times quicker. A panel is a (d, lanes) float32 array with one row in
 each lane, and a set of lanes is a mask of 64 bits.
 """
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from .arrays import Rows
+
+QUAD = 4
+"""How many rows meet a panel at once."""
 MASK = ir.IntType(64)
 FUSE = ("contract",)
+
+
+def aligned_panels(count: int, width: int, lanes: int, fill: float = np.nan) -> Rows:
+    """Panels that start on a cache line: a vector load across two lines costs double."""
+    size = count * width * lanes
+    memory = np.full(size + 16, fill, np.float32)
+    skip = -memory.ctypes.data % 64 // 4
+    return memory[skip : skip + size].reshape(count, width, lanes)
+
+
+def as_panels(rows: Rows, lanes: int, fill: float) -> Rows:
+    """From (m, d) to (panels, d, lanes), with `fill` in the lanes left over."""
+    panels = aligned_panels(-(-len(rows) // lanes), rows.shape[1], lanes, fill)
+    places = np.arange(len(rows))
+    panels[places // lanes, :, places % lanes] = rows
+    return panels
 
 
 class Vectors:
@@ -25,34 +48,90 @@ class Vectors:
         self.size = lanes if self.roomy else 16
         self.zeros = ir.Constant(ir.VectorType(ir.FloatType(), self.size), None)
 
+    @contextmanager
+    def each_column(self, stop: Any, start: Any = None) -> Iterator[Any]:
+        """A loop that LLVM leaves rolled: unrolled, it runs out of registers and takes longer."""
+        module = self.builder.module
+        with cgutils.for_range(self.builder, stop, start) as loop:
+            yield loop.index
+            last_block = self.builder.block
+        # LLVM wants the first entry of a loop's hints to be the list itself.
+        hints = ir.MDValue(module, [], str(len(module.metadata)))
+        hints.operands = hints, module.add_metadata(["llvm.loop.unroll.disable"])
+        last_block.terminator.set_metadata("llvm.loop", hints)
+
+    @contextmanager
+    def each_part(self) -> Iterator[Any]:
+        """A loop over the panel's lanes, `size` at a time. Gives the first of them."""
+        span = MASK(0), MASK(self.lanes), MASK(self.size)
+        with cgutils.for_range_slice(self.builder, *span) as (lane, _):
+            yield lane
+
     def spread(self, array: Any, index: Any) -> Any:
         value = self.builder.load(self.builder.gep(array.data, [index]))
         first = self.builder.insert_element(self.zeros, value, ir.IntType(32)(0))
         everywhere = ir.Constant(ir.VectorType(ir.IntType(32), self.size), None)
         return self.builder.shuffle_vector(first, first, everywhere)
 
-    def load(self, array: Any, column: Any, lane: int) -> Any:
-        index = self.builder.add(self.builder.mul(column, MASK(self.lanes)), MASK(lane))
+    def address(self, array: Any, column: Any, lane: Any) -> Any:
+        index = self.builder.add(self.builder.mul(column, MASK(self.lanes)), lane)
         address = self.builder.gep(array.data, [index])
-        return self.builder.load(
-            self.builder.bitcast(address, self.zeros.type.as_pointer()), align=4
-        )
+        return self.builder.bitcast(address, self.zeros.type.as_pointer())
 
-    def new_sums(self) -> Any:
-        sums = cgutils.alloca_once(self.builder, self.zeros.type)
-        self.builder.store(self.zeros, sums)
-        return sums
+    def load(self, array: Any, column: Any, lane: Any) -> Any:
+        return self.builder.load(self.address(array, column, lane), align=4)
+
+    def store(self, values: Any, array: Any, column: Any, lane: Any) -> None:
+        self.builder.store(values, self.address(array, column, lane), align=4)
+
+    def constant(self, value: float) -> Any:
+        return ir.Constant(self.zeros.type, [value] * self.size)
+
+    def variable(self, start: Any = None) -> Any:
+        return cgutils.alloca_once_value(self.builder, self.zeros if start is None else start)
+
+    def choose(self, comparison: str, a: Any, b: Any) -> Any:
+        """Lane by lane, the lesser for "<" and the greater for ">"."""
+        return self.builder.select(self.builder.fcmp_ordered(comparison, a, b), a, b)
+
+    def add_product(self, sums: Any, a: Any, b: Any) -> None:
+        product = self.builder.fmul(a, b, flags=FUSE)
+        self.builder.store(self.builder.fadd(self.builder.load(sums), product, flags=FUSE), sums)
 
     def add_square(self, sums: Any, a: Any, b: Any) -> None:
         gap = self.builder.fsub(a, b)
-        square = self.builder.fmul(gap, gap, flags=FUSE)
-        self.builder.store(self.builder.fadd(self.builder.load(sums), square, flags=FUSE), sums)
+        self.add_product(sums, gap, gap)
 
-    def mark(self, mask: Any, lane: int, sums: Any, limits: Any) -> Any:
-        """Add to `mask` the lanes, counted from `lane`, whose sums are within their limits."""
-        within = self.builder.fcmp_ordered("<=", self.builder.load(sums), limits)
-        bits = self.builder.zext(self.builder.bitcast(within, ir.IntType(self.size)), MASK)
-        return self.builder.or_(mask, self.builder.shl(bits, MASK(lane)))
+    def sum_columns(
+        self, add: Callable[[Any, Any, Any], None], rows: Any, panels: Any, panel: Any, lane: Any
+    ) -> list[Any]:
+        """`add` up the columns of a panel with those of four `rows`, (at most 4, d).
+
+        If there are fewer rows, the last stands in for the others.
+        """
+        builder = self.builder
+        count, width = cgutils.unpack_tuple(builder, rows.shape)
+        starts, last = [], builder.sub(count, MASK(1))
+        for row in map(MASK, range(QUAD)):
+            there = builder.icmp_signed("<", row, count)
+            starts.append(builder.mul(builder.select(there, row, last), width))
+        sums = [self.variable() for _ in starts]
+        with self.each_column(width) as column:
+            values = self.load(panels, builder.add(builder.mul(panel, width), column), lane)
+            for start, total in zip(starts, sums, strict=True):
+                add(total, values, self.spread(rows, builder.add(start, column)))
+        return [builder.load(total) for total in sums]
+
+    def mark(self, mask: Any, lane: Any, sums: Any, limits: Any) -> None:
+        """Add to the variable `mask` the lanes, counted from `lane`, with sums within limits."""
+        builder = self.builder
+        within = builder.fcmp_ordered("<=", builder.load(sums), limits)
+        bits = builder.zext(builder.bitcast(within, ir.IntType(self.size)), MASK)
+        builder.store(builder.or_(builder.load(mask), builder.shl(bits, lane)), mask)
+
+
+def new_mask(builder: Any) -> Any:
+    return cgutils.alloca_once_value(builder, MASK(0))
 
 
 def unpack(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:

@@ -9,23 +9,24 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
-from sklearn.utils.extmath import randomized_svd
 
 from .arrays import Rows, Scores, read_only
-from .jit import kernel
+from .blocks import in_blocks
+from .jit import greater, kernel, lesser
+from .whitening import Whitening
 
 VIEWS = ("bent", "ranked", "whitened")
 BENT, RANKED, WHITENED = range(3)
 _KNOT_LEVELS = ndtr(np.linspace(-3.3, 3.3, 32))
-# Squares of whitened values must fit in float32.
-_FARTHEST = 1e6
-_MOST_AXES, _EXACT_AXES_UP_TO = 64, 256
-_RIDGE = 1e-3
+# Squares of scaled and of whitened values must fit in float32.
+_WILDEST, _FARTHEST = 1e18, 1e6
 _SHORTEST_TAIL = 0.3
+# Work on this many values at a time stays in the processor's second cache.
+_BLOCK_VALUES = 2**16
 
 
-class Views(NamedTuple):
-    """What `_lay_out` needs. The first arrays have an entry for each of d columns."""
+class Columns(NamedTuple):
+    """What a sample shows of each of d columns by itself."""
 
     center: Scores
     scale: Scores
@@ -34,19 +35,20 @@ class Views(NamedTuple):
     heights: Rows
     """(d, 32) normal scores of the knots."""
     ends: Rows
-    """(4, d): where each column all but ends, below and above, and the lengths of those tails."""
-    mean: Scores
-    gain: Scores
-    axes: Rows
-    """(at most 64, d) principal directions; none until `whitened` is called."""
-    shrinks: Scores
-    """The share of each direction that whitening takes away."""
+    """(d, 4): where each column all but ends, below and above, and the lengths of those tails."""
 
     @classmethod
-    def of(cls, X: Rows) -> "Views":
-        """Fit all but the whitened view."""
-        n, width = X.shape
-        ordered = np.sort(X.T, axis=1).astype(np.float64)
+    def of(cls, X: Rows) -> "Columns":
+        parts: dict[int, Columns] = {}
+        block = max(16, _BLOCK_VALUES // len(X))
+        in_blocks(lambda a, b: parts.update({a: cls._of_few(X[:, a:b])}), X.shape[1], block)
+        in_order = (parts[start] for start in sorted(parts))
+        return cls(*map(np.concatenate, zip(*in_order, strict=True)))
+
+    @classmethod
+    def _of_few(cls, X: Rows) -> "Columns":
+        n = len(X)
+        ordered = np.sort(np.ascontiguousarray(X.T)).astype(np.float64)
         center = ordered[:, n // 2].copy()
         ordered -= center[:, None]
         cut = min(max(1, n // 200), (n - 1) // 2)
@@ -58,77 +60,66 @@ class Views(NamedTuple):
         # In a column that never varied, any change is to stand out.
         scale = np.where(scale > 0, scale, 1e-3 * np.maximum(np.abs(center), 1)).clip(1e-150)
         ordered /= scale[:, None]
-        ordered = ordered.clip(-_FARTHEST, _FARTHEST).astype(np.float32)
+        ordered = ordered.clip(-_FARTHEST, _FARTHEST, out=ordered).astype(np.float32)
         knots = np.ascontiguousarray(ordered[:, (_KNOT_LEVELS * n).astype(np.intp)])
-        heights = ndtri(_middle_ranks(ordered, knots))
+        # Of the values that equal a knot, half count as below it.
+        ranks = [
+            column.searchsorted(at) + column.searchsorted(at, "right")
+            for column, at in zip(ordered, knots, strict=True)
+        ]
         few = min(2 + n // 1000, n // 10)
         more = min(8 * few, n // 4)
         low, inner_low, inner_high, high = ordered[:, [few, more, ~more, ~few]].T
         least = _SHORTEST_TAIL * np.maximum(1, (high - low) / 8)
-        ends = np.array([low, high, inner_low - low + least, high - inner_high + least])
-        none = np.zeros(width)
-        return cls(center, scale, knots, heights, ends, none, none, np.empty((0, width)), none)
+        ends = np.column_stack([low, high, inner_low - low + least, high - inner_high + least])
+        return cls(center, scale, knots, ndtri(np.array(ranks) / (2 * n)), ends)
 
-    def bent(self, X: Rows) -> Rows:
-        """The bent view alone, up to rounding."""
-        return np.arcsinh(((X - self.center) / self.scale).clip(-1e30, 1e30).astype(np.float32))
+    def scaled(self, X: Rows) -> Rows:
+        """The rows centred and scaled, in float32."""
+        out = np.empty(X.shape, np.float32)
 
-    def whitened(self, X: Rows, weights: Scores) -> "Views":
-        """These views, with the whitened one fitted to the rows `X` under `weights`."""
-        scaled = ((X - self.center) / self.scale).clip(self.knots[:, 1] - 3, self.knots[:, -2] + 3)
+        def work(start: int, stop: int) -> None:
+            exact = (X[start:stop] - self.center) / self.scale
+            out[start:stop] = exact.clip(-_WILDEST, _WILDEST, out=exact)
+
+        in_blocks(work, len(X), 1 + _BLOCK_VALUES // X.shape[1])
+        return out
+
+
+def bend(scaled: Rows) -> Rows:
+    """The bent view alone, up to rounding. NumPy's own arcsinh takes ten times as long."""
+    size = np.abs(scaled)
+    return np.copysign(np.log(size + np.sqrt(size * size + 1)), scaled)
+
+
+class Views:
+    """Fitted to `scaled` rows, which it overwrites; `weights` shape the whitened view."""
+
+    def __init__(self, columns: Columns, scaled: Rows, weights: Scores) -> None:
+        mostly_same = np.flatnonzero(np.mean(scaled == 0, axis=0) > 0.5)
+        scaled.clip(columns.knots[:, 1] - 3, columns.knots[:, -2] + 3, out=scaled)
         spread = scaled.std(axis=0).clip(0.5)
-        weights = weights / weights.sum()
-        mean = weights @ scaled
+        weights = (weights / weights.sum()).astype(np.float32)
+        mean = np.einsum("i,ij->j", weights, scaled)
         scaled -= mean
         scaled *= np.sqrt(weights)[:, None]
         scaled /= spread
-        width = X.shape[1]
         # The weights all but silence a mostly-zero column, which is no thin direction for that.
-        mostly_same = np.flatnonzero(np.mean(self.center == X, axis=0) > 0.5)
-        restored = np.zeros((len(mostly_same), width))
+        restored = np.zeros((len(mostly_same), len(mean)), np.float32)
         restored[np.arange(len(mostly_same)), mostly_same] = 1
-        scaled = np.vstack([scaled, restored])
-        if width <= _EXACT_AXES_UP_TO:
-            variances, axes = np.linalg.eigh(scaled.T @ scaled)
-            variances, axes = variances[::-1].clip(0), axes.T[::-1]
-        else:
-            _, roots, axes = randomized_svd(scaled, _MOST_AXES, n_iter=2, random_state=0)
-            variances = roots**2
-        # Few rows cannot tell a thin direction from one that they happened to miss.
-        kept = min(_MOST_AXES, width, len(X) // 4)
-        rest = max(np.vdot(scaled, scaled) - variances[:kept].sum(), 0) / max(width - kept, 1)
-        floor = rest + _RIDGE
-        return self._replace(
-            mean=mean,
-            gain=1 / (spread * np.sqrt(floor)),
-            axes=np.ascontiguousarray(axes[:kept]),
-            shrinks=1 - np.sqrt(floor / (variances[:kept] + _RIDGE)),
-        )
+        self._whitening = Whitening.of(np.vstack([scaled, restored]), len(scaled))
+        gain = (1 / (spread * self._whitening.deviation)).astype(np.float32)
+        self._model = *columns, mean, gain
 
     def __call__(self, X: Rows) -> tuple[Rows, Rows]:
         """The views, (3, n, d), and how many tail lengths each row strays past a column's end."""
-        out, strays = np.empty((3, *X.shape), np.float32), np.zeros(len(X), np.float32)
-        _lay_out(read_only(X), *self, out, strays)
+        out, strays = np.empty((3, *X.shape), np.float32), np.empty(len(X), np.float32)
+        _lay_out(read_only(X), *self._model, out, strays)
+        self._whitening.apply(out[WHITENED])
         return out, strays
 
 
 @kernel
-def _middle_ranks(ordered: Rows, knots: Rows) -> Rows:
-    """The share of each column that lies below each of its knots, with ties counting half."""
-    shares = np.empty(knots.shape)
-    n = ordered.shape[1]
-    for column in range(len(knots)):
-        below = through = 0
-        for at in range(knots.shape[1]):
-            while ordered[column, below] < knots[column, at]:
-                below += 1
-            while through < n and ordered[column, through] <= knots[column, at]:
-                through += 1
-            shares[column, at] = (below + through) / (2 * n)
-    return shares
-
-
-@kernel(fastmath={"reassoc", "contract"})
 def _lay_out(
     X: Rows,
     center: Scores,
@@ -136,27 +127,27 @@ def _lay_out(
     knots: Rows,
     heights: Rows,
     ends: Rows,
-    mean: Scores,
-    gain: Scores,
-    axes: Rows,
-    shrinks: Scores,
+    mean: Rows,
+    gain: Rows,
     out: Rows,
     strays: Rows,
 ) -> None:
-    width = X.shape[1]
-    centred, white = np.empty(width), np.empty(width)
+    """Write the bent and ranked views, and the centred rows that are yet to be whitened."""
     for row in range(len(X)):
-        for column in range(width):
+        stray = np.float32(0)
+        for column in range(X.shape[1]):
             exact = (X[row, column] - center[column]) / scale[column]
-            size = min(abs(exact), 1e30)
+            size = lesser(abs(exact), _WILDEST)
             out[BENT, row, column] = np.copysign(np.log(size + np.sqrt(size * size + 1)), exact)
-            value = np.float32(min(max(exact, -_FARTHEST), _FARTHEST))
-            under, over = ends[0, column] - value, value - ends[1, column]
-            strays[row] = max(strays[row], under / ends[2, column], over / ends[3, column])
+            value = np.float32(lesser(greater(exact, -_FARTHEST), _FARTHEST))
+            under, over = ends[column, 0] - value, value - ends[column, 1]
+            if greater(under, over) > 0:
+                stray = greater(stray, greater(under / ends[column, 2], over / ends[column, 3]))
             above = np.int32(0)
             for at in range(knots.shape[1]):
                 above = np.int32(above + np.int32(knots[column, at] <= value))
-            low, high = max(int(above) - 1, 0), min(int(above), knots.shape[1] - 1)
+            low = np.uint64(greater(above - 1, 0))
+            high = np.uint64(lesser(above, knots.shape[1] - 1))
             past = value - knots[column, low]
             if low == high:
                 rise = np.copysign(np.log1p(abs(past) / (1 + abs(knots[column, low]))), past)
@@ -164,13 +155,5 @@ def _lay_out(
                 rise = heights[column, high] - heights[column, low]
                 rise *= past / (knots[column, high] - knots[column, low])
             out[RANKED, row, column] = heights[column, low] + rise
-            centred[column] = white[column] = (value - mean[column]) * gain[column]
-        for axis in range(len(axes)):
-            along = 0.0
-            for column in range(width):
-                along += axes[axis, column] * centred[column]
-            along *= shrinks[axis]
-            for column in range(width):
-                white[column] -= along * axes[axis, column]
-        for column in range(width):
-            out[WHITENED, row, column] = white[column]
+            out[WHITENED, row, column] = (value - mean[column]) * gain[column]
+        strays[row] = stray

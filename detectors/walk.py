@@ -59,6 +59,65 @@ def _sweep(typing: Any, panel: Any, splits: Any, start: Any, stop: Any, slots: A
 
 
 @kernel
+def _list_splits(columns: Indices, cuts: Rows, splits: Indices, starts: Indices) -> None:
+    """Write the splits that `_sweep` takes, and where those of each tree start."""
+    n_trees, n_slots = cuts.shape
+    starts[0] = count = 0
+    for tree in range(n_trees):
+        span = 2 * n_slots
+        for node in range(1, n_slots):
+            if node & (node - 1) == 0:
+                span >>= 1
+            cut, left = cuts[tree, node], node * span - n_slots
+            if cut < np.inf:
+                splits[count, 0] = columns[tree, node]
+                splits[count, 1] = np.float32(cut).view(np.uint32)
+                splits[count, 2], splits[count, 3] = left, left + (span >> 1)
+                count += 1
+        starts[tree + 1] = count
+
+
+@kernel
+def _walk(
+    X: Rows,
+    columns: Indices,
+    cuts: Rows,
+    values: Rows,
+    sums: Scores,
+    reached: Indices,
+    splits: Indices,
+    starts: Indices,
+    panel: Rows,
+    slots: Indices,
+) -> None:
+    """Sweeps the trees if `panel` has room, and otherwise steps down them."""
+    n_trees, n_slots = cuts.shape
+    for start in range(0, len(X), _TILE):
+        rows = slice(start, start + _TILE)
+        tile, tile_sums, tile_reached = X[rows], sums[rows], reached[rows]
+        for column in range(len(panel)):
+            for row in range(len(tile)):
+                panel[column, row] = tile[row, column]
+        for tree in range(n_trees):
+            if len(panel):
+                _sweep(panel, splits, starts[tree], starts[tree + 1], slots)
+            else:
+                # All rows take each step together, so that the processor overlaps their loads.
+                for row in range(len(tile)):
+                    slots[row] = 0
+                level = np.uint64(1)
+                while level < n_slots:
+                    for row in range(len(tile)):
+                        at = level + slots[row]
+                        right = tile[row, columns[tree, at]] > cuts[tree, at]
+                        slots[row] = 2 * slots[row] + right
+                    level += level
+            for row in range(len(tile_sums)):
+                tile_sums[row] += values[tree, slots[row]]
+            for row in range(len(tile_reached)):
+                tile_reached[row, tree] = slots[row]
+
+
 def walk(
     X: Rows, columns: Indices, cuts: Rows, values: Rows, sums: Scores, reached: Indices
 ) -> None:
@@ -67,46 +126,10 @@ def walk(
     Adds `values[tree, slot]` to `sums`, shape (n,), and writes the slots to `reached`, shape
     (n, n_trees). Either may be empty, and is then left out.
     """
-    n_trees, n_slots = cuts.shape
-    width = X.shape[1]
-    sweeping = len(X) >= _SWEPT_FROM_ROWS and n_slots <= _SWEPT_SLOTS and width <= _SWEPT_COLUMNS
-    slots, nodes = np.empty(_TILE, np.uint16), np.empty(_TILE, np.uint32)
-    panel = np.empty((width * sweeping, _TILE), np.float32)
-    splits = np.empty((cuts.size * sweeping, 4), np.uint32)
-    starts = np.empty(n_trees + 1, np.int64)
-    starts[0] = count = 0
-    for tree in range(n_trees * sweeping):
-        level, span = 1, n_slots
-        while span > 1:
-            for node in range(level, 2 * level):
-                cut, left = cuts[tree, node], node * span - n_slots
-                if cut < np.inf:
-                    splits[count, 0] = columns[tree, node]
-                    splits[count, 1] = np.float32(cut).view(np.uint32)
-                    splits[count, 2], splits[count, 3] = left, left + span // 2
-                    count += 1
-            level, span = 2 * level, span // 2
-        starts[tree + 1] = count
-    for start in range(0, len(X), _TILE):
-        rows = slice(start, start + _TILE)
-        tile, tile_sums, tile_reached = X[rows], sums[rows], reached[rows]
-        for column in range(len(panel)):
-            for row in range(len(tile)):
-                panel[column, row] = tile[row, column]
-        for tree in range(n_trees):
-            if sweeping:
-                _sweep(panel, splits, starts[tree], starts[tree + 1], slots)
-            else:
-                # All rows take each step together, so that the processor overlaps their loads.
-                for row in range(len(tile)):
-                    nodes[row] = 1
-                while nodes[0] < n_slots:
-                    for row in range(len(tile)):
-                        at = nodes[row]
-                        nodes[row] = 2 * at + (tile[row, columns[tree, at]] > cuts[tree, at])
-                for row in range(len(tile)):
-                    slots[row] = nodes[row] - n_slots
-            for row in range(len(tile_sums)):
-                tile_sums[row] += values[tree, slots[row]]
-            for row in range(len(tile_reached)):
-                tile_reached[row, tree] = slots[row]
+    (n, width), (n_trees, n_slots) = X.shape, cuts.shape
+    sweeping = n >= _SWEPT_FROM_ROWS and n_slots <= _SWEPT_SLOTS and width <= _SWEPT_COLUMNS
+    splits, starts = np.empty((cuts.size * sweeping, 4), np.uint32), np.empty(n_trees + 1, np.int64)
+    if sweeping:
+        _list_splits(columns, cuts, splits, starts)
+    panel, slots = np.empty((width * sweeping, _TILE), np.float32), np.empty(_TILE, np.uint16)
+    _walk(X, columns, cuts, values, sums, reached, splits, starts, panel, slots)

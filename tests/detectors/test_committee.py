@@ -61,13 +61,14 @@ def test_views_are_what_their_names_say():
     assert np.abs(ranked - norm.ppf((rankdata(X, axis=0) - 0.5) / len(X))).mean() < 0.01
 
 
-def test_distances_match_scipy():
-    rows = np.random.default_rng(0).standard_normal((1, 200, 7), dtype=np.float32)
-    found = np.empty((200, 4), np.float32)
+@pytest.mark.parametrize("columns", [7, 600])
+def test_distances_match_scipy(columns):
+    rows = np.random.default_rng(0).standard_normal((1, 201, columns), dtype=np.float32)
+    found = np.empty((201, 4), np.float32)
     measure(rows, as_landmarks(rows[:, :96]), found)
     distances = cdist(rows[0], rows[0, :96])
     np.fill_diagonal(distances, np.inf)
-    nearest = np.sort(distances.reshape(200, 3, 32).min(axis=1))
+    nearest = np.sort(distances.reshape(201, 3, 32).min(axis=1))
     lengths = [np.linalg.norm(rows[0], order, axis=1) for order in (2, np.inf)]
     expected = [nearest.mean(axis=1), nearest[:, :3].mean(axis=1), *lengths]
     np.testing.assert_allclose(found.T, expected, rtol=1e-5)
