@@ -8,13 +8,15 @@ a slip is the better explanation and the weight falls again.
 import math
 
 import numpy as np
-from numba import njit
+from numba.extending import register_jitable
+
+from oddsift.detectors import kernel
 
 FALSE_ANOMALY, FALSE_NORMAL = 0.003, 0.02
 _SWEEPS, _TOLERANCE = 60, 1e-3
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@register_jitable
 def pull(expected: float, variance: float, sign: float) -> float:
     """The slope of an answer's log likelihood in the score expected for its row."""
     spread = math.sqrt(1 + variance)
@@ -24,27 +26,27 @@ def pull(expected: float, variance: float, sign: float) -> float:
     return sign * density / (spread * (slip + math.erfc(-margin / math.sqrt(2)) / 2))
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
-def solve(
-    matrix: np.ndarray, means: np.ndarray, signs: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each answer's weight, and the score of its row if that answer is left out."""
-    count = len(signs)
-    weights, scores = np.zeros(count), means.astype(np.float32)
+@kernel
+def _sweep(matrix: np.ndarray, signs: np.ndarray, weights: np.ndarray, scores: np.ndarray) -> None:
     for _ in range(_SWEEPS):
-        largest = 0.0
-        for one in range(count):
+        settled = True
+        for one in range(len(signs)):
             row = matrix[one]
             weight = pull(scores[one] - row[one] * weights[one], row[one], signs[one])
             change = np.float32(weight - weights[one])
             if abs(change) > _TOLERANCE / 10:
                 weights[one] += change
-                largest = max(largest, abs(float(change)))
-                for other in range(count):
+                settled &= abs(change) < _TOLERANCE
+                for other in range(len(signs)):
                     scores[other] += change * row[other]
-        if largest < _TOLERANCE:
+        if settled:
             break
-    left_out = np.empty(count)
-    for one in range(count):
-        left_out[one] = scores[one] - matrix[one, one] * weights[one]
-    return weights, left_out
+
+
+def solve(
+    matrix: np.ndarray, means: np.ndarray, signs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each answer's weight, and the score of its row if that answer is left out."""
+    weights, scores = np.zeros(len(signs)), means.astype(np.float32)
+    _sweep(matrix, signs, weights, scores)
+    return weights, scores - matrix.diagonal() * weights

@@ -12,9 +12,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import njit
 
-from oddsift.detectors import Committee, in_blocks, sum_over_trees
+from oddsift.detectors import Committee, in_blocks, kernel, sum_over_trees
 
 from .nearness import FULL, Marks, Tally, as_marks, nearness
 from .traits import LEVEL, Reader, Traits
@@ -36,7 +35,7 @@ def prior(surprise: np.ndarray) -> np.ndarray:
     return SLOPE * (np.minimum(surprise, CAP) + 0.1 * surprise - PAR)
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@kernel(fastmath={"reassoc", "contract"})
 def _add_trends(
     opinions: np.ndarray, places: np.ndarray, weights: np.ndarray, out: np.ndarray
 ) -> None:
@@ -55,25 +54,32 @@ def _add_trends(
         out[row] += total + a / np.sqrt(one + a_square) + b / np.sqrt(one + b_square)
 
 
-@njit(nogil=True, cache=True)
+@kernel
+def _count_shared(these: np.ndarray, those: np.ndarray, counts: np.ndarray) -> None:
+    for one in range(len(counts)):
+        for tree in range(len(these)):
+            leaf = these[tree, one]
+            for other in range(counts.shape[1]):
+                counts[one, other] += np.uint16(those[tree, other] == leaf)
+
+
 def shared_leaves(these: np.ndarray, those: np.ndarray) -> np.ndarray:
     """From leaves as (trees, m) and (trees, n): in how many trees each pair meets, (m, n)."""
     counts = np.zeros((these.shape[1], those.shape[1]), np.uint16)
-    for one in range(len(counts)):
-        row = counts[one]
-        for tree in range(len(these)):
-            leaf, others = these[tree, one], those[tree]
-            for other in range(len(row)):
-                row[other] += np.uint16(others[other] == leaf)
+    _count_shared(these, those, counts)
     return counts
 
 
-@njit(nogil=True, cache=True)
-def _leaf_weights(leaves: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    table = np.zeros((leaves.shape[1], 256))
+@kernel
+def _add_to_leaves(leaves: np.ndarray, weights: np.ndarray, table: np.ndarray) -> None:
     for row in range(len(leaves)):
         for tree in range(leaves.shape[1]):
             table[tree, leaves[row, tree]] += weights[row]
+
+
+def _leaf_weights(leaves: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    table = np.zeros((leaves.shape[1], 256))
+    _add_to_leaves(leaves, weights, table)
     return table
 
 

@@ -9,9 +9,8 @@ equal to the last bit what a fresh start would give.
 from collections import deque
 
 import numpy as np
-from numba import njit
 
-from oddsift.detectors import in_blocks
+from oddsift.detectors import in_blocks, kernel
 
 FULL = 1024
 """The nearness of a row to itself."""
@@ -20,7 +19,6 @@ _TILE = 256
 _REMEMBERED_FROM_ROWS = 4096
 
 
-@njit(nogil=True, cache=True, fastmath={"contract"}, error_model="numpy")
 def _weigh(
     places: np.ndarray,
     radii: np.ndarray,
@@ -33,10 +31,23 @@ def _weigh(
 
     In each view nearness is a rational quadratic kernel whose length is set by both rows' radii.
     """
-    width = places.shape[2]
     # Columns a power of two apart would push each other out of the cache while being filled.
-    panel, reach = np.zeros((2, width, _TILE + 16), np.float32), np.ones((2, _TILE), np.float32)
-    squares, near = np.empty(_TILE, np.float32), np.empty(_TILE, np.float32)
+    panel = np.zeros((2, places.shape[2], _TILE + 16), np.float32)
+    _weigh_tiles(places, radii, marks, mark_radii, weights, out, panel, np.ones((4, _TILE), "f4"))
+
+
+@kernel(fastmath={"contract"})
+def _weigh_tiles(
+    places: np.ndarray,
+    radii: np.ndarray,
+    marks: np.ndarray,
+    mark_radii: np.ndarray,
+    weights: np.ndarray,
+    out: np.ndarray,
+    panel: np.ndarray,
+    room: np.ndarray,
+) -> None:
+    width, reach, squares, near = places.shape[2], room[:2], room[2], room[3]
     for start in range(0, len(places), _TILE):
         tile, tile_radii = places[start : start + _TILE], radii[start : start + _TILE]
         size = len(tile) + -len(tile) % 32

@@ -1,13 +1,14 @@
 """Where values fall among many sorted samples at once."""
 
 import numpy as np
-from numba import njit
+
+from oddsift.detectors import kernel
 
 UNUSUAL = np.log(8)
 """The least surprise, in nats, that counts as unusual."""
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _count(lines: np.ndarray, sizes: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
     for line in range(len(lines)):
         for row in range(len(values)):
