@@ -3,7 +3,7 @@
 A tree of height h is a complete binary tree with 2**h slots at the bottom. Node 1 is the root;
 a row at node i goes to 2i + 1 if its value in `columns[i]` exceeds `cuts[i]`, else to 2i. After h
 steps it is at node 2**h + slot. At and below a leaf the cut is +inf, so rows keep left, and a
-leaf's slot is the leftmost one beneath it. Entry 0 of `columns` and `cuts` is unused.
+leaf's slot is the leftmost one beneath it. There is no node 0, and its cut is +inf too.
 """
 
 from typing import NamedTuple

@@ -89,7 +89,7 @@ class Columns(NamedTuple):
 def bend(scaled: Rows) -> Rows:
     """The bent view alone, up to rounding. NumPy's own arcsinh takes ten times as long."""
     size = np.abs(scaled)
-    return np.copysign(np.log(size + np.sqrt(size * size + 1)), scaled)
+    return np.copysign(np.log(size + np.sqrt(size * size + np.float32(1))), scaled)
 
 
 class Views:
@@ -137,17 +137,20 @@ def _lay_out(
         stray = np.float32(0)
         for column in range(X.shape[1]):
             exact = (X[row, column] - center[column]) / scale[column]
-            size = lesser(abs(exact), _WILDEST)
-            out[BENT, row, column] = np.copysign(np.log(size + np.sqrt(size * size + 1)), exact)
+            size = np.float32(lesser(abs(exact), _WILDEST))
+            out[BENT, row, column] = np.copysign(
+                np.log(size + np.sqrt(size * size + np.float32(1))), exact
+            )
             value = np.float32(lesser(greater(exact, -_FARTHEST), _FARTHEST))
             under, over = ends[column, 0] - value, value - ends[column, 1]
             if greater(under, over) > 0:
                 stray = greater(stray, greater(under / ends[column, 2], over / ends[column, 3]))
-            above = np.int32(0)
-            for at in range(knots.shape[1]):
-                above = np.int32(above + np.int32(knots[column, at] <= value))
-            low = np.uint64(greater(above - 1, 0))
-            high = np.uint64(lesser(above, knots.shape[1] - 1))
+            # A binary search of the 32 knots, without branches.
+            low = np.uint64(0)
+            for half in (16, 8, 4, 2, 1):
+                low += np.uint64(half * (knots[column, low + np.uint64(half)] <= value))
+            inside = (value >= knots[column, 0]) & (low < 31)
+            high = low + np.uint64(inside)
             past = value - knots[column, low]
             if low == high:
                 rise = np.copysign(np.log1p(abs(past) / (1 + abs(knots[column, low]))), past)

@@ -1,5 +1,6 @@
 """The kernel that sends rows down trees laid out as in `Trees`."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,71 +11,68 @@ from numba.extending import intrinsic
 
 from .arrays import Indices, Rows, Scores
 from .jit import kernel
+from .vectors import unpack
 
 _TILE = 128
 # Sweeping costs the same for any rows up to a tile, and grows with the nodes and the columns.
 _SWEPT_FROM_ROWS, _SWEPT_SLOTS, _SWEPT_COLUMNS = 48, 256, 512
+_NOTHING, _NO_PANEL = np.empty(0, np.intp), np.empty((0, _TILE), np.float32)
+
+
+@cache
+def _moves(n_slots: int) -> Indices:
+    """For each node, the leftmost slot beneath its left child and beneath its right one.
+
+    Each stands in all four bytes of its word, since a word is quicker to spread than a byte.
+    """
+    children = np.arange(2 * n_slots).reshape(-1, 2)
+    slots = children * (2 * n_slots >> np.frexp(children)[1]) - n_slots
+    return slots.astype(np.uint32) * np.uint32(0x01010101)
 
 
 @intrinsic
-def _sweep(typing: Any, panel: Any, splits: Any, start: Any, stop: Any, slots: Any) -> Any:
-    """Apply `splits[start:stop]`, parents first, to all rows of a (d, 128) panel at once.
+def _sweep(
+    typing: Any, panel: Any, columns: Any, cuts: Any, splits: Any, moves: Any, slots: Any
+) -> Any:
+    """Apply a tree's splits, parents first, to all rows of a (d, 128) panel at once.
 
-    A split holds a column, the bits of a cut, and two slots: rows above the cut move from the first
-    to the second. This is LLVM vector code, since numba would not keep the slots in registers.
+    `splits` are places in the flattened `columns` and `cuts`. Rows above a cut move from one slot
+    to another. This is LLVM vector code, since numba would not keep the slots in registers.
     """
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        panel, splits, slots = (
-            context.make_array(signature.args[i])(context, builder, values[i]).data
-            for i in (0, 1, 4)
-        )
-        int16, int32, int64 = (ir.IntType(bits) for bits in (16, 32, 64))
+        panel, columns, cuts, splits, moves, slots = unpack(context, builder, signature, values)
+        int8, int16, int32, int64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 
-        def tile_of(kind: Any) -> Any:
-            return ir.Constant(ir.VectorType(kind, _TILE), None)
+        def tile_of(kind: Any, size: int = _TILE) -> Any:
+            return ir.Constant(ir.VectorType(kind, size), None)
 
-        def spread(value: Any) -> Any:
-            first = builder.insert_element(tile_of(value.type), value, int32(0))
-            return builder.shuffle_vector(first, first, tile_of(int32))
+        def spread(value: Any, size: int = _TILE) -> Any:
+            first = builder.insert_element(tile_of(value.type, size), value, int32(0))
+            return builder.shuffle_vector(first, first, tile_of(int32, size))
 
-        state = cgutils.alloca_once(builder, tile_of(int16).type)
-        builder.store(tile_of(int16), state)
-        with cgutils.for_range(builder, values[3], values[2]) as loop:
-            split = builder.gep(splits, [builder.mul(loop.index, int64(4))])
-            column, bits, left, right = (
-                builder.load(builder.gep(split, [int64(i)])) for i in range(4)
-            )
-            address = builder.gep(panel, [builder.mul(builder.zext(column, int64), int64(_TILE))])
+        def item(array: Any, index: Any) -> Any:
+            return builder.load(builder.gep(array.data, [index]))
+
+        state = cgutils.alloca_once_value(builder, tile_of(int8))
+        last_node = builder.sub(builder.extract_value(cuts.shape, 1), int64(1))
+        with cgutils.for_range(builder, splits.nitems) as loop:
+            split = item(splits, loop.index)
+            move = builder.mul(builder.and_(split, last_node), int64(2))
+            words = (spread(item(moves, builder.add(move, int64(i))), _TILE // 4) for i in (0, 1))
+            left, right = (builder.bitcast(word, tile_of(int8).type) for word in words)
+            column = builder.zext(item(columns, split), int64)
+            address = builder.gep(panel.data, [builder.mul(column, int64(_TILE))])
             pointer = builder.bitcast(address, tile_of(ir.FloatType()).type.as_pointer())
-            cut = spread(builder.bitcast(bits, ir.FloatType()))
+            cut = spread(item(cuts, split))
             above = builder.fcmp_ordered(">", builder.load(pointer, align=4), cut)
             now = builder.load(state)
-            here = builder.icmp_unsigned("==", now, spread(builder.trunc(left, int16)))
-            moved = spread(builder.trunc(right, int16))
-            builder.store(builder.select(builder.and_(here, above), moved, now), state)
-        builder.store(builder.load(state), builder.bitcast(slots, state.type), align=2)
+            moving = builder.and_(builder.icmp_unsigned("==", now, left), above)
+            builder.store(builder.select(moving, right, now), state)
+        reached = builder.zext(builder.load(state), tile_of(int16).type)
+        builder.store(reached, builder.bitcast(slots.data, reached.type.as_pointer()), align=2)
 
-    return types.void(panel, splits, types.int64, types.int64, slots), build
-
-
-@kernel
-def _list_splits(columns: Indices, cuts: Rows, splits: Indices, starts: Indices) -> None:
-    """Write the splits that `_sweep` takes, and where those of each tree start."""
-    n_trees, n_slots = cuts.shape
-    starts[0] = count = 0
-    for tree in range(n_trees):
-        span = 2 * n_slots
-        for node in range(1, n_slots):
-            if node & (node - 1) == 0:
-                span >>= 1
-            cut, left = cuts[tree, node], node * span - n_slots
-            if cut < np.inf:
-                splits[count, 0] = columns[tree, node]
-                splits[count, 1] = np.float32(cut).view(np.uint32)
-                splits[count, 2], splits[count, 3] = left, left + (span >> 1)
-                count += 1
-        starts[tree + 1] = count
+    return types.void(panel, columns, cuts, splits, moves, slots), build
 
 
 @kernel
@@ -87,6 +85,7 @@ def _walk(
     reached: Indices,
     splits: Indices,
     starts: Indices,
+    moves: Indices,
     panel: Rows,
     slots: Indices,
 ) -> None:
@@ -100,7 +99,7 @@ def _walk(
                 panel[column, row] = tile[row, column]
         for tree in range(n_trees):
             if len(panel):
-                _sweep(panel, splits, starts[tree], starts[tree + 1], slots)
+                _sweep(panel, columns, cuts, splits[starts[tree] : starts[tree + 1]], moves, slots)
             else:
                 # All rows take each step together, so that the processor overlaps their loads.
                 for row in range(len(tile)):
@@ -127,9 +126,11 @@ def walk(
     (n, n_trees). Either may be empty, and is then left out.
     """
     (n, width), (n_trees, n_slots) = X.shape, cuts.shape
-    sweeping = n >= _SWEPT_FROM_ROWS and n_slots <= _SWEPT_SLOTS and width <= _SWEPT_COLUMNS
-    splits, starts = np.empty((cuts.size * sweeping, 4), np.uint32), np.empty(n_trees + 1, np.int64)
-    if sweeping:
-        _list_splits(columns, cuts, splits, starts)
-    panel, slots = np.empty((width * sweeping, _TILE), np.float32), np.empty(_TILE, np.uint16)
-    _walk(X, columns, cuts, values, sums, reached, splits, starts, panel, slots)
+    splits = starts = _NOTHING
+    panel = _NO_PANEL
+    if n >= _SWEPT_FROM_ROWS and n_slots <= _SWEPT_SLOTS and width <= _SWEPT_COLUMNS:
+        splits = np.flatnonzero(cuts < np.inf)
+        starts = splits.searchsorted(np.arange(n_trees + 1) * n_slots)
+        panel = np.empty((width, _TILE), np.float32)
+    slots = np.empty(_TILE, np.uint16)
+    _walk(X, columns, cuts, values, sums, reached, splits, starts, _moves(n_slots), panel, slots)
