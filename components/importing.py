@@ -9,6 +9,7 @@ from oddsift.service.workspace import Workspace
 from oddsift.streams.examples import EXAMPLES
 from oddsift.streams.shapes import SHAPES
 from oddsift.tables.limits import check_size
+from oddsift.tables.options import CODE_PAGES
 
 from .links import link
 from .shell import choice, field, job_progress
@@ -24,8 +25,8 @@ _CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
     "header": ("First row holds", {True: "Column names", False: "Data"}),
     "encoding": (
         "Encoding",
-        {name.lower(): name for name in ("UTF-8", "CP1252", "CP1250", "CP1251", "UTF-16")}
-        | {"shift_jis": "Shift JIS", "gb18030": "GB18030"},
+        {"utf-8": "UTF-8", "utf-16": "UTF-16"}
+        | {name: f"{script} ({name})" for name, script in CODE_PAGES.items()},
     ),
 }
 READING = State({"type": "reading", "name": ALL}, "value")

@@ -168,3 +168,6 @@ def _table(shapes: Shapes, load: Callable[[str], Any]) -> Table:
     schema = Schema((*table.schema.fields, Field(str(y_name), Role.IGNORE)))
     labelled = Table(schema, grid, table.numbers, [*table.notes, *notes])
     return labelled.with_roles({str(y_name): Role.LABEL})
+
+
+READERS = {".mat": read_mat, ".npz": read_npz, ".npy": read_npy}

@@ -1,4 +1,4 @@
-"""The text of a file, as UTF-8."""
+"""The text of a file, as UTF-8. chardet names the encoding; one that it is unsure of is refused."""
 
 import codecs
 import re
@@ -9,11 +9,13 @@ import pyarrow as pa
 from oddsift.errors import InputError
 
 from . import wording
+from .options import CODE_PAGES
 
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-# One single-byte code page only: a few accents cannot tell them apart, and España would garble.
-_ENCODINGS += ["cp1252", "cp932", "gb18030", "cp949"]
-_EXAMINED = 2**24
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_EXAMINED = 2**17
+_WORD = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][\x40-\xff]*")
+# A few accents fit several code pages, so any but the commonest must be this much likelier.
+_COMMONEST, _CLEAR_LEAD = "cp1252", 1.6
 NOT_TEXT = (
     "It is a binary file, or text in a rare encoding. Save the table as CSV in UTF-8, set the "
     "encoding, or give the file the ending of its format, such as .xlsx."
@@ -21,23 +23,53 @@ NOT_TEXT = (
 
 
 def as_utf8(data: memoryview, encoding: str | None) -> tuple[memoryview, list[str]]:
-    """`data` in UTF-8 with no byte-order mark, and a note if its code page was a guess."""
+    """`data` in UTF-8 with no byte-order mark, and a note if it was in a code page."""
     if encoding:
         return _recoded(data, encoding), []
+    letters = np.frombuffer(data, np.int8)
+    if letters.min() > 0:
+        return data, []
+    first = int(np.argmax(letters <= 0))
+    encoding, word = _encoding_of(bytes(data[max(0, first - 20) : first + _EXAMINED]))
+    note = f"The file is not UTF-8 and was read as {encoding}, with words such as {word}."
+    return _recoded(data, encoding), [] if encoding.startswith("utf") else [note]
+
+
+def _encoding_of(text: bytes) -> tuple[str, str]:
+    """The encoding, and a word to check it by."""
     import chardet
 
-    head = bytes(data[: _EXAMINED + 1])
-    found = chardet.detect(head, max_bytes=_EXAMINED, include_encodings=_ENCODINGS)["encoding"]
-    if not found:
+    # Digits and separators say nothing about a code page, and would drown the words that do.
+    words = [text] if b"\0" in text else list(dict.fromkeys(_WORD.findall(text)))
+    best, *others = chardet.detect_all(
+        b" ".join(words),
+        ignore_threshold=True,
+        compat_names=False,
+        include_encodings=[*_UNICODE, *CODE_PAGES],
+    )
+    if not (found := best["encoding"]):
         raise InputError(NOT_TEXT)
-    found = "utf-8" if found == "ascii" else codecs.lookup(found).name
-    data = _recoded(data, found)
-    if found.startswith("utf") or not (odd := re.search(rb"[\x80-\xff][\w\x80-\xff]*", data)):
-        return data, []
-    return data, [
-        f"The file is not UTF-8 and was read as {found}. "
-        f"If {wording.quoted(odd[0].decode())} looks garbled, set the encoding."
-    ]
+
+    def differing(other: str) -> list[bytes]:
+        return [w for w in words if w.decode(found, "replace") != w.decode(other, "replace")]
+
+    def shown(word: bytes, encoding: str) -> str:
+        return wording.quoted(word.decode(encoding, "replace"))
+
+    rivals = [o["encoding"] for o in others if o["confidence"] * _CLEAR_LEAD > best["confidence"]]
+    if rivals and not differing(_COMMONEST):
+        found, rivals = _COMMONEST, []
+    for rival in filter(None, rivals):
+        if unclear := differing(rival):
+            readings = [
+                f"{shown(unclear[0], name)} in {name}"
+                for name in dict.fromkeys([_COMMONEST, found, rival])
+            ]
+            raise InputError(
+                "It is not UTF-8, and too few words show its encoding: one reads "
+                f"{wording.listed(readings)}. Set the encoding, or save the file as UTF-8."
+            )
+    return found, shown(words[0], found)
 
 
 def _recoded(data: memoryview, encoding: str) -> memoryview:

@@ -9,18 +9,8 @@ MAX_COLUMNS = 5_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON = (".jsonl", ".ndjson", ".json")
 ARCHIVES = (".gz", ".zip")
-SUFFIXES = (
-    ".csv",
-    ".tsv",
-    ".txt",
-    *WORKBOOKS,
-    ".parquet",
-    *JSON,
-    ".mat",
-    ".npz",
-    ".npy",
-    *ARCHIVES,
-)
+ARRAYS = (".mat", ".npz", ".npy")
+SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS, ".parquet", *JSON, *ARRAYS, *ARCHIVES)
 SAVED_SUFFIX = ".oddsift"
 EXPORT_FORMATS = ("csv", "xlsx", "parquet")
 

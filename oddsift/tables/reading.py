@@ -1,6 +1,6 @@
-"""Opening a file as a table, whatever its format."""
+"""Opening a file as a table. Each format's reader is imported when a file needs it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from mmap import ACCESS_READ, mmap
 from os import PathLike
@@ -9,26 +9,14 @@ from pathlib import Path
 from oddsift.detectors import report_progress
 from oddsift.errors import InputError
 
-from .arrays import read_mat, read_npy, read_npz
 from .delimited import read_delimited
 from .inference import Sheet, infer_table
-from .jsonlines import read_json
-from .limits import ARCHIVES, JSON, WORKBOOKS, check_size
+from .limits import ARCHIVES, ARRAYS, JSON, WORKBOOKS, check_size
 from .options import TextOptions
-from .parquet import read_parquet
 from .role import Role
 from .table import Table
-from .unpacking import unpacked
-from .workbooks import list_sheets, read_workbook
 
 _MAPPED = 2**25
-# These formats leave nothing open. A name that no format claims is taken for delimited text.
-_TYPED: dict[str, Callable[[bytes], Sheet | Table]] = {
-    ".mat": read_mat,
-    ".npz": read_npz,
-    ".npy": read_npy,
-    ".parquet": read_parquet,
-}
 
 
 def read_table(
@@ -90,6 +78,8 @@ def sheet_names(path: str | PathLike[str], name: str | None = None) -> list[str]
         return []
     if _suffix(name) == ".gz" and _suffix(name[:-3]) not in WORKBOOKS:
         return []
+    from .workbooks import list_sheets
+
     with _naming(name):
         data, suffix = _content(Path(path), name)
         return list_sheets(bytes(data)) if suffix in WORKBOOKS else []
@@ -120,6 +110,8 @@ def _content(path: Path, name: str) -> tuple[memoryview, str]:
         large = size > _MAPPED
         data = memoryview(mmap(file.fileno(), 0, access=ACCESS_READ) if large else file.read())
     if data and _suffix(name) in ARCHIVES:
+        from .unpacking import unpacked
+
         content, name = unpacked(bytes(data), name)
         data = memoryview(content)
     if not data:
@@ -131,8 +123,22 @@ def _read(path: Path, name: str, options: TextOptions) -> Sheet | Table:
     data, suffix = _content(path, name)
     if options.sheet and suffix not in WORKBOOKS:
         raise InputError("Only a workbook has sheets. Leave the sheet unset.")
-    if suffix not in (*WORKBOOKS, *_TYPED):
-        return (read_json if suffix in JSON else read_delimited)(data, options)
+    if suffix in JSON:
+        from .jsonlines import read_json
+
+        return read_json(data, options)
+    if suffix not in (*WORKBOOKS, *ARRAYS, ".parquet"):
+        return read_delimited(data, options)
     content = bytes(data)
     del data
-    return read_workbook(content, options) if suffix in WORKBOOKS else _TYPED[suffix](content)
+    if suffix in WORKBOOKS:
+        from .workbooks import read_workbook
+
+        return read_workbook(content, options)
+    if suffix in ARRAYS:
+        from .arrays import READERS
+
+        return READERS[suffix](content)
+    from .parquet import read_parquet
+
+    return read_parquet(content)

@@ -54,15 +54,13 @@ def check_zip(data: bytes) -> None:
 
 
 def _gunzipped(data: bytes) -> bytes:
-    # The size in gzip's trailer wraps at 4 GiB, so count first, holding one block at a time.
-    packed, size = io.BytesIO(data), 0
+    # The size in gzip's trailer wraps at 4 GiB, so it is counted on the way.
+    packed, content = io.BytesIO(data), io.BytesIO()
     with gzip.open(packed) as file:
-        while block := file.read(_BLOCK):
-            size += len(block)
-            check_unpacked(size)
-            report_progress(0)
-        file.seek(0)
-        return file.read(size)
+        while content.write(file.read(_BLOCK)):
+            check_unpacked(content.tell())
+            report_progress(packed.tell() / len(data))
+    return content.getvalue()
 
 
 def _unzipped(data: bytes) -> tuple[bytes, str]:

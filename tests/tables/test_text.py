@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from oddsift import InputError, read_table
-from oddsift.tables import Role, decoding, reading, splitting, threads
+from oddsift.tables import Role, reading, splitting, threads
 
 NAMES = ("city", "amount", "change")
 CITIES = ["Zürich", "São Paulo", "España", "Zürich", "New York", "España"]
@@ -214,7 +214,17 @@ def test_wrong_options(read, option, cause):
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
-        ("cp1252", "land France Norge España"),
+        ("cp1252", "ville Orléans Besançon Nîmes"),
+        ("cp1250", "miasto Łódź Kraków Wrocław"),
+        ("cp1250", "město Plzeň Ústí Třebíč"),
+        ("cp1251", "город Москва Казань Пермь"),
+        ("cp1253", "πόλη Αθήνα Πάτρα Βόλος"),
+        ("cp1254", "şehir İzmir Muğla Şanlıurfa"),
+        ("cp1255", "עיר ירושלים חיפה אילת"),
+        ("cp1256", "مدينة القاهرة دبي الرياض"),
+        ("cp1257", "pilsēta Rīga Liepāja Cēsis"),
+        ("cp874", "เมือง กรุงเทพ เชียงใหม่ ภูเก็ต"),
+        ("cp950", "城市 臺北 高雄 臺中"),
         ("cp1252", "fee £5 £7 £9"),
         ("cp1252", "año Málaga Coruña León"),
         ("cp932", "都市 東京 さいたま 名古屋"),
@@ -222,9 +232,19 @@ def test_wrong_options(read, option, cause):
         ("cp949", "도시 서울 부산 인천"),
     ],
 )
-def test_code_pages_of_windows(read, encoding, words):
-    table = read("".join(f"{word};{word}\n" for word in words.split()).encode(encoding))
-    assert words.split()[-1] in table.columns[0].categories
+@pytest.mark.parametrize("plain_rows", [0, 30_000])
+def test_code_pages_of_windows(read, encoding, words, plain_rows):
+    rows = ["a;b\n", "Rome;1\n" * plain_rows, *(f"{word};2\n" for word in words.split())]
+    table = read("".join(rows).encode(encoding))
+    assert table.columns[0].categories[-4:] == tuple(words.split())
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("cp1252", "España"), ("cp1250", "Gdańsk")])
+def test_a_word_that_fits_two_code_pages_stops_the_reading_until_one_is_set(read, encoding, word):
+    content = f"place,n\nRome,1\n{word},5\n".encode(encoding)
+    with pytest.raises(InputError, match=f"“{word}” in {encoding}.*Set the encoding"):
+        read(content)
+    assert read(content, encoding=encoding).cells([1]) == [[word, "5"]]
 
 
 def test_short_rows_keep_their_place_among_blank_lines_and_line_breaks(read):
@@ -275,7 +295,7 @@ def test_totals_under_a_long_table(read):
     assert len(read(f"kind,n\n{body}All,21000\n")) == 7000
 
 
-def test_from_text_to_export_needs_neither_pandas_nor_scikit_learn(saved):
+def test_from_text_to_export_needs_no_library_but_arrow_and_numpy(saved):
     rows = [
         f"{at},2024-01-{at % 28 + 1:02},w{at % 3},{at % 7 or ''},{at % 9 // 8}" for at in range(99)
     ]
@@ -288,15 +308,14 @@ for path in sys.argv[1:]:
     table = read_table(path)
     X = Preparation.fit(table).transform(table)
     write_table(table.take([2, 0]), {"score": X[:2, 0], "flag": X[:2, 0] > 0}, io.BytesIO())
-print(sorted({"pandas", "sklearn", "scipy", "numba"} & set(sys.modules)))
+others = {"pandas", "sklearn", "scipy", "numba", "python_calamine", "xlsxwriter", "pyarrow.parquet"}
+print(sorted(others & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", script, *paths], capture_output=True, text=True)
     assert done.stdout.strip() == "[]", done.stderr
 
 
-def test_text_past_the_examined_start_is_read_as_utf8_or_refused(read, monkeypatch):
-    monkeypatch.setattr(decoding, "_EXAMINED", 100)
-    content = "city,amount\n" + "Rome,1.5\n" * 50 + "Málaga,2\n"
-    assert "Málaga" in read(content).column("city").categories
-    with pytest.raises(InputError, match="Set the encoding"):
-        read(content.encode("cp1252"))
+def test_two_files_joined_in_different_encodings_are_refused(read):
+    content = "city,amount\n" + "Málaga,2\n" * 20_000
+    with pytest.raises(InputError, match=r"not utf-8.*Set the encoding"):
+        read(content.encode() + content.encode("cp1252"))
