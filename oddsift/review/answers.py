@@ -13,6 +13,7 @@ import pyarrow as pa
 from ..errors import InputError
 from ..labels import Label, Remark
 from ..tables import Column, Role, Table, as_table, naming, read_table, wording, write_table
+from ..tables.role import FEATURE_ROLES
 from ..tables.schema import Schema
 from ..tables.truth import is_stated
 from .results import remark_columns
@@ -148,28 +149,37 @@ def _matching_rows(given: Table, places: list[int], length: int, table: Table) -
             rows.get(value, rows.get(value.removeprefix("'").removesuffix(".0")))
             for value in _texts(given.column(key.name))
         ]
+    described = (f.name for f in table.schema.fields if f.role in (*FEATURE_ROLES, Role.TEXT))
+    shared = [name for name in described if name in given.schema.positions]
     if ROW_COLUMN in given.names:
         numbers = np.nan_to_num(given.column(ROW_COLUMN).numbers).clip(0, len(table) + 1)
         places = (numbers.astype(int) - 1).tolist()
-    elif length != len(table):
+    elif length != len(table) or not shared:
         raise InputError(
             "The answers cannot be matched to rows. The file needs a column that is an ID here, "
-            f"with a different value in each row, or row numbers in {ROW_COLUMN}."
+            f"with a different value in each row, or row numbers in {ROW_COLUMN}, or the same "
+            "rows and columns as this table."
         )
     inside = [at for at, row in enumerate(places) if 0 <= row < len(table)]
     ours, theirs = table.take([places[at] for at in inside]), given.take(inside)
     checked = CHECK_COLUMN in given.names
     if checked and _texts(theirs.column(CHECK_COLUMN)) != _checks(ours).to_pylist():
         raise InputError("These answers are for other rows, and have no ID to be matched by.")
-    for name in set(table.schema.number_names) & set(given.names):
+    for name in shared:
         # Positions are all there is to go by, so a sorted or different table must not pass.
-        a, b = ours.column(name).numbers, theirs.column(name).numbers
-        if not np.allclose(a, b, rtol=1e-6, atol=0, equal_nan=True):
+        if not _agree(ours.column(name), theirs.column(name)):
             raise InputError(
                 f"The file's rows differ from this table's in {wording.quoted(name)}, and they "
                 "share no ID column to be matched by."
             )
     return [row if 0 <= row < len(table) else None for row in places]
+
+
+def _agree(ours: Column, theirs: Column) -> bool:
+    """Whether the cells are the same, but for what an export or a spreadsheet does to them."""
+    close = np.isclose(ours.numbers, theirs.numbers, 1e-6, 0, equal_nan=ours.role is Role.NUMBER)
+    a, b = ([text.removeprefix("'").casefold() for text in _texts(c)] for c in (ours, theirs))
+    return all(near or x == y for near, x, y in zip(close, a, b, strict=True))
 
 
 def _texts(column: Column) -> list[str]:

@@ -38,6 +38,18 @@ def test_without_ids_only_the_same_rows_match(payments, tmp_path):
         read_answers(path, as_table(plain[::-1]))
 
 
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_a_table_of_words_takes_only_the_answers_of_its_own_export(tmp_path, suffix):
+    rng = np.random.default_rng(0)
+    words = pd.DataFrame(rng.choice(["red", "=blue", "007", "None", ""], (100, 3)), None, [*"abc"])
+    path = export(words, tmp_path / f"old.{suffix}")
+    assert read_answers(path, as_table(words)).labels == GIVEN
+    with pytest.raises(InputError, match="differ"):
+        read_answers(path, as_table(words[::-1]))
+    with pytest.raises(InputError, match="cannot be matched"):
+        read_answers(path, as_table(words.add_prefix("other ")))
+
+
 def test_a_single_answer_and_a_contradiction(payments_csv, tmp_path):
     table, path = read_table(payments_csv), tmp_path / "answers.csv"
     path.write_text("id,oddsift_label\n000007,Anomaly\n")
