@@ -1,11 +1,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.datasets import load_diabetes
 
 from benchmarks.reasons import broken_correlation, single_column
 from oddsift import Review
 from oddsift.catalog import CATALOG
+from oddsift.streams.examples import EXAMPLES
+from oddsift.tables import as_table
 
 
 def reason(review, row):
@@ -85,3 +89,84 @@ def test_the_value_that_most_rows_share_is_not_called_odd_where_it_is_usual():
     review = opened(table, "iforest", "none")
     sentences = review.explainer.sentences(review.held.table.take(np.flatnonzero(total)))
     assert not [each for each in sentences if ": 0 (usually 0" in each and "for its" in each]
+
+
+def named(findings):
+    return {name for each in findings for name in (each.column, *each.partners)}
+
+
+def test_every_overload_of_the_pump_names_its_power():
+    pump = EXAMPLES["pump"].make()
+    review = opened(pump)
+    overloads = review.held.table.take(np.flatnonzero(pump["label"] == "overload"))
+    sentences = review.explainer.sentences(overloads)
+    assert len(sentences) == 18
+    assert all("power_kw is high" in sentence for sentence in sentences)
+
+
+def test_a_value_between_two_clusters_is_in_a_gap():
+    level = np.r_[50, np.linspace(10, 20, 300), np.linspace(80, 90, 300)]
+    table = {"level": level, "noise": np.r_[0, np.random.default_rng(0).normal(size=600)]}
+    assert reason(opened(table), 0) == "level is in a gap: 50 (seldom between 20 and 80)"
+
+
+@pytest.fixture(scope="module")
+def orders():
+    """Each shop has one country, and each channel its own size of amount. The rest is chance."""
+    rng = np.random.default_rng(0)
+    shops, channels = rng.integers(300, size=5000), rng.choice(3, 5000, p=[0.6, 0.35, 0.05])
+    return pd.DataFrame(
+        {
+            "shop": [f"shop-{shop}" for shop in shops],
+            "country": np.array(["FR", "DE", "IT", "ES", "PL"])[shops % 5],
+            "channel": np.array(["till", "web", "wire"])[channels],
+            "amount": (np.array([20, 60, 900])[channels] * rng.lognormal(0, 0.2, 5000)).round(2),
+            "clerk": rng.choice(list("abcdefgh"), 5000),
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("row", "start", "end"),
+    [
+        (("shop-5", "DE", "web", 60), "country is rare for its shop: DE (FR in 9", "is shop-5)"),
+        (("shop-5", "FR", "till", 60), "amount is high for its channel: 60 (usually 1", "is till)"),
+        (("shop-5", "FR", "wire", 60), "amount is low for its channel: 60 (usually ", "is wire)"),
+    ],
+)
+def test_an_odd_combination_with_a_category_is_named(orders, row, start, end):
+    changed = orders.copy()
+    changed.loc[0] = *row, "a"
+    review = opened(changed)
+    first, *_ = review.explainer.explain(review.held.table.take([0]))[0]
+    assert first.sentence.startswith(start)
+    assert first.sentence.endswith(end)
+
+
+def test_columns_that_are_unrelated_are_never_told_as_a_combination(orders):
+    review = opened(orders)
+    combined = [f for row in review.explainer.explain(review.held.table) for f in row if f.partners]
+    assert named(combined) <= {"amount", "channel"}
+    assert len(combined) < 0.03 * len(orders)
+
+
+def test_later_rows_with_new_values_and_new_combinations(orders):
+    review = opened(orders)
+    later = orders[:3].assign(shop=["new", "shop-5", "shop-5"], country=["FR", "NZ", "IT"])
+    sentences = review.explainer.sentences(as_table(later, review.held.table))
+    assert sentences[0].startswith("shop is rare: new (not seen before)")
+    assert sentences[1].startswith("country is rare: NZ (not seen before)")
+    assert sentences[2].startswith("country is rare for its shop: IT (FR in 100% of rows")
+
+
+CELLS = st.sampled_from([0, 1, 1, 2.5, -9999, 1e300, -1e-300, np.inf, np.nan])
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(CELLS, CELLS, *[st.sampled_from(["", "x", "y"])] * 2), min_size=2))
+def test_any_row_has_a_reason_that_can_be_drawn(rows):
+    table = pd.DataFrame([(3, 4, "x", "y"), *rows * 12], columns=list("abcd"))
+    review = opened(table, "iforest", "none")
+    for findings in review.explainer.explain(review.held.table):
+        assert findings
+        assert all(0 <= each.at <= 120 and "nan" not in each.sentence for each in findings)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...tables import Column
-from .findings import BARS, Finding, Histogram, along, bars, figures, share, usually
+from .findings import BARS, Finding, Histogram, bars, figures, place_among, share, usually
+from .gaps import Gaps
 from .tails import UNUSUAL, Sorted, surprise
 
 _UNHEARD_OF = 2.0
@@ -22,15 +23,9 @@ class Numbers:
         # A column that is nearly always the same has no spread between its quantiles.
         mean_apart = np.nan_to_num(apart, posinf=0).mean(axis=0).clip(1e-300)
         self.spread = np.where(self._high > self._low, (self._high - self._low) / 2.56, mean_apart)
-        self._sample = sample
-        self._orders: dict[int, np.ndarray] = {}
+        self.gaps = Gaps(self.sorted)
+        self._count = len(sample)
         self._histograms: dict[int, Histogram] = {}
-
-    def row_at(self, at: int, share: float) -> int:
-        """The row of the sample that has this quantile of a column."""
-        if at not in self._orders:
-            self._orders[at] = np.argsort(self._sample[:, at])
-        return self._orders[at][int(share * (self.sorted.sizes[at] - 1))]
 
     def surprise(self, values: np.ndarray, written: np.ndarray) -> np.ndarray:
         """`values` are the numbers `written`, with NaN for a code that means "no reading"."""
@@ -42,10 +37,10 @@ class Numbers:
         absent = _UNHEARD_OF * ~np.isnan(written) - np.log(self._blank)
         return np.where(np.isnan(values), absent, found)
 
-    def finding(self, at: int, value: float, written: float) -> Finding:
+    def finding(self, at: int, value: float, written: float, in_gap: bool) -> Finding:
         name = self.names[at]
         if at not in self._histograms:
-            self._histograms[at] = Histogram(self.sorted.line(at))
+            self._histograms[at] = Histogram(self.sorted.lines[at])
         histogram = self._histograms[at]
         if np.isnan(value):
             if np.isnan(written):
@@ -53,46 +48,64 @@ class Numbers:
             else:
                 shown, state = f"{written:.12g}", "missing"
                 verb = f"is {shown}, a code for no reading"
-            seen = 1 - self.sorted.sizes[at] / len(self._sample)
+            seen = 1 - self.sorted.sizes[at] / self._count
             typical = f"{state} in {share(seen)} of rows" if seen else "hardly ever so"
             return Finding(name, shown, typical, f"{name} {verb} ({typical})", histogram.shape, 0)
-        low, high = float(self._low[at]), float(self._high[at])
-        shown, *ends = figures(value, low, high)
-        side = "high: " if value > high else "low: " if value < low else ""
-        sentence = f"{name} is {side}{shown} ({usually(*ends)})"
-        return Finding(
-            name, shown, usually(*ends), sentence, histogram.shape, histogram.place(value)
-        )
+        if in_gap:
+            shown, low, high = figures(value, *self.gaps.ends(at, value))
+            side, typical = "in a gap: ", f"seldom between {low} and {high}"
+        else:
+            least, most = float(self._low[at]), float(self._high[at])
+            shown, low, high = figures(value, least, most)
+            side = "high: " if value > most else "low: " if value < least else ""
+            typical = usually(low, high)
+        sentence = f"{name} is {side}{shown} ({typical})"
+        return Finding(name, shown, typical, sentence, histogram.shape, histogram.place(value))
 
 
 class Categories:
-    """How common each value of one category column is."""
+    """How common each value of one category column is. A value's place is 0 for the commonest."""
 
     def __init__(self, column: Column) -> None:
-        self.name = column.name
+        self.name, self._codes = column.name, column.codes
         counts = np.bincount(column.codes + 1)
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        names = ("", *column.categories)
-        self._places = {names[code]: place for place, code in enumerate(order.tolist())}
+        written = ("", *column.categories)
+        self._places = {written[code]: place for place, code in enumerate(order.tolist())}
+        self._places_of_codes = self._look_up(column)
+        self.values = [value or "blank" for value in self._places]
         self._shares = np.append(counts[order], 0.5) / len(column.codes)
+        self.entropy = float(-self._shares[:-1] @ np.log(self._shares[:-1]))
         # Among thousands of values each one is rare, and that is no news.
         self._baseline = -np.log(self._shares[np.cumsum(self._shares).searchsorted(0.5)])
-        self._commonest = names[order[0]] or "blank"
-        self.typical_row = int(np.argmax(column.codes + 1 == order[0]))
+        rows = np.empty(len(counts), np.intp)
+        rows[column.codes + 1] = np.arange(len(column.codes))
+        self.typical_rows = rows[order]
+        """For each place, a row that has its value."""
         self._shape = bars(counts[order][:BARS])
 
-    def surprise(self, column: Column) -> np.ndarray:
-        places = [self._places.get(value, -1) for value in (*column.categories, "")]
-        return (-np.log(self._shares[places]) - self._baseline)[column.codes]
+    def _look_up(self, column: Column) -> np.ndarray:
+        return np.array([self._places.get(value, -1) for value in (*column.categories, "")])
 
-    def finding(self, column: Column, row: int) -> Finding:
-        value = column.categories[column.codes[row]] if column.codes[row] >= 0 else ""
-        place, count = self._places.get(value, -1), min(len(self._places), BARS)
-        seen = f"in {share(self._shares[place])} of rows" if place >= 0 else "not seen before"
-        value = value or "blank"
+    def places(self, column: Column) -> np.ndarray:
+        """The place of each row's value; -1 for one not seen before."""
+        return self._look_up(column)[column.codes]
+
+    def known_places(self, rows: np.ndarray) -> np.ndarray:
+        """The places in these rows of the column that was learnt from."""
+        return self._places_of_codes[self._codes[rows]]
+
+    def surprise(self, places: np.ndarray) -> np.ndarray:
+        return -np.log(self._shares[places]) - self._baseline
+
+    def finding(self, column: Column, row: int, place: int) -> Finding:
+        if place >= 0:
+            value, seen = self.values[place], f"in {share(self._shares[place])} of rows"
+        else:
+            code, seen = column.codes[row], "not seen before"
+            value = column.categories[code] if code >= 0 else "blank"
         rare = "rare: " if -np.log(self._shares[place]) > self._baseline + UNUSUAL else ""
-        at = along(min(place, count - 1) % count + 0.5, count)
-        typical = f"{seen}; most often {self._commonest}"
+        typical, at = f"{seen}; most often {self.values[0]}", place_among(place, len(self.values))
         return Finding(
             self.name, value, typical, f"{self.name} is {rare}{value} ({seen})", self._shape, at
         )

@@ -59,9 +59,10 @@ def bars(counts: np.ndarray) -> str:
     )
 
 
-def along(bar: float, count: int = BARS) -> float:
-    """Where a place among `count` bars lies on the path."""
-    return round(bar * _WIDTH / count, 1)
+def place_among(place: int, count: int) -> float:
+    """Where on the path a bar lies, of `count` in all. A late one, or -1, is at the last drawn."""
+    count = min(count, BARS)
+    return round((min(place, count - 1) % count + 0.5) * _WIDTH / count, 1)
 
 
 class Histogram:
@@ -75,4 +76,5 @@ class Histogram:
         self.shape = bars(np.bincount(np.nan_to_num(places).astype(int), minlength=BARS))
 
     def place(self, value: float) -> float:
-        return along(max(0, min(BARS, (value - self._left) * self._scale + 2)))
+        bar = max(0, min(BARS, (value - self._left) * self._scale + 2))
+        return round(bar * _WIDTH / BARS, 1)

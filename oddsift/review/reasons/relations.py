@@ -1,100 +1,154 @@
-"""What is typical of one number column, given another that it moves with.
+"""What is typical of a number column among the rows that are alike in another column.
 
-Columns are compared by rank, turned into normal scores, so that any rising or falling relation is
-close to a straight line and heavy tails do not matter.
+That partner sorts the rows into groups: a category by its values, a number by stretches of its
+range. A value is judged in its own units against its group, so the relation may have any shape.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from ...tables import wording
 from .columns import Numbers
-from .findings import Finding, Histogram, figure, figures, usually
+from .findings import Finding, Histogram, figures, usually
 from .tails import Sorted, surprise
 
-_ROWS, _FEWEST_ROWS = 4000, 30
-_MOST = 200
-_PARTNERS = 4
-_WEAKEST = 0.5
+_FEWEST_ROWS, _FEWEST_IN_GROUP = 30, 8
+_MOST_STRETCHES, _MOST_GROUPS = 32, 64
+_MOST_PAIRS = 200
+_PARTNERS = 6
+_WEAKEST_NUMBER, _WEAKEST_CATEGORY = 0.5, 0.25
+_SHARES = np.array([[0.1], [0.2], [0.5], [0.8], [0.9]])
+_CALIBRATION_CELLS = 1_000_000
+_LEAST_SCATTER = 0.08
+"""Of a group, as a share of the whole column's."""
+_NEAREST, _FARTHEST = 2.5, 10
 _CHANCE = 0.5
 """Nats taken off, because a row has more pairs than columns to be unlucky in."""
 
 
-def _pairs(correlations: np.ndarray) -> np.ndarray:
-    """Rows of columns and of their partners: each column's closest first, then the next."""
-    strength = np.abs(correlations)
-    np.fill_diagonal(strength, 0)
+def _cuts(known: Sorted, count: int) -> Sorted:
+    """The ends of `count` stretches of each column: about equally full, but none very long."""
+    shares = np.linspace(0.002, 0.998, 200)
+    values, wanted = known.quantile(shares[:, None]), np.linspace(0, 1, count + 1)
+    along = np.nan_to_num((values - values[0]) / (values[-1] - values[0]))
+    blends = 0.75 * np.linspace(0, 1, len(shares))[:, None] + 0.25 * along
+    cuts = np.empty((count + 1, values.shape[1]))
+    for at in range(values.shape[1]):
+        cuts[:, at] = np.interp(wanted, blends[:, at], values[:, at])
+    cuts[0] = np.nextafter(cuts[0], -np.inf)
+    return Sorted(cuts)
+
+
+def _closest(strength: np.ndarray, weakest: float) -> np.ndarray:
+    """Rows of a column and a partner: each column's closest first, then the next."""
     found = [np.empty((0, 2), int)]
     # Sorting would take seconds for thousands of columns.
-    for _ in range(min(_PARTNERS, len(strength))):
+    for _ in range(min(_PARTNERS, strength.shape[1])):
         closest = np.arange(len(strength)), strength.argmax(axis=1)
-        found.append(np.column_stack(closest)[strength[closest] >= _WEAKEST])
+        found.append(np.column_stack(closest)[strength[closest] >= weakest])
         strength[closest] = 0
-    pairs = np.concatenate(found)[: max(_MOST, len(strength))]
-    # Each pair is judged from both sides, so that either column can take the blame.
-    return np.unique(np.vstack([pairs, pairs[:, ::-1]]), axis=0).T
+    return np.concatenate(found)[: max(_MOST_PAIRS, len(strength))]
+
+
+def _related(groups: np.ndarray, width: int) -> np.ndarray:
+    """Columns and their partners, (2, pairs), from the groups of `width` numbers and the rest."""
+    known = groups[:, :width] > 0
+    unit = groups[:, :width].astype(np.float32)
+    unit -= unit.sum(axis=0) / known.sum(axis=0).clip(1)
+    unit *= known
+    unit /= np.linalg.norm(unit, axis=0).clip(1e-9)
+    correlations = np.abs(unit.T @ unit)
+    np.fill_diagonal(correlations, 0)
+    pairs = _closest(correlations, _WEAKEST_NUMBER)
+    # The share of a number's variance that lies between a category's values, less that of chance.
+    shares = np.empty((width, groups.shape[1] - width))
+    for at, kinds in enumerate(groups[:, width:].T):
+        members = (kinds == np.unique(kinds)[:, None]).astype(np.float32)
+        between = (1 / members.sum(axis=1)) @ (members @ unit) ** 2
+        shares[:, at] = between - len(members) / len(unit)
+    with_kinds = _closest(shares, _WEAKEST_CATEGORY**2) + np.array([0, width])
+    # Two numbers are judged from both sides, so that either can take the blame.
+    found = np.unique(np.vstack([pairs, pairs[:, ::-1], with_kinds]), axis=0)
+    return found[: len(found) * (len(groups) >= _FEWEST_ROWS)].T
 
 
 class Relations:
-    """For each pair, the slope of one column on its partner, and the scatter about that line."""
+    """Learnt from (m, k) numbers and the (m, c) places of the same rows' categories."""
 
-    def __init__(self, numbers: Numbers, sample: np.ndarray) -> None:
-        self._numbers = numbers
-        scores = self._normal_scores(sample[:: -(-len(sample) // _ROWS)])
-        unit = np.nan_to_num(scores).astype(np.float32)
-        unit -= unit.mean(axis=0)
-        unit /= np.linalg.norm(unit, axis=0).clip(1e-9)
-        correlations = unit.T @ unit * (len(sample) >= _FEWEST_ROWS)
-        self.columns, self.partners = _pairs(correlations)
-        self._slopes = correlations[self.columns, self.partners]
-        self._misses = self._miss(scores)
-        self._sizes = Sorted(np.abs(self._misses))
-        self._scatter = (self._sizes.quantile(0.9) / 1.645).clip(0.05)
-        self._histograms: dict[int, Histogram] = {}
+    def __init__(self, numbers: Numbers, sample: np.ndarray, places: np.ndarray) -> None:
+        self._numbers, self._sample = numbers, sample
+        stretches = min(_MOST_STRETCHES, max(3, int(len(sample) ** 0.5 / 1.5)))
+        self._cuts = _cuts(numbers.sorted, stretches)
+        self._sample_groups = groups = self._groups(sample, places)
+        self.columns, self.partners = _related(groups, sample.shape[1])
+        self._pairs = np.arange(len(self.columns))
+        rows, counts = self._percentile_rows()
+        usual, self._middle_rows = sample[rows, self.columns[:, None]], rows[2].copy()
+        usual[:, counts < _FEWEST_IN_GROUP] = usual[:, :, 0] = np.nan
+        lowest, low, self._middles, high, highest = usual
+        # A few rows may be bunched on one side by chance, and many may share one value.
+        least = np.maximum((high - low) / 3, numbers.spread[self.columns, None] * _LEAST_SCATTER)
+        self._scatter = np.maximum([self._middles - low, high - self._middles], least) / 0.84
+        # Several rows may break a relation alike, and that does not make it usual.
+        self._lows = np.where(lowest < self._middles - 2 * self._scatter[0], low, lowest)
+        self._highs = np.where(highest > self._middles + 2 * self._scatter[1], high, highest)
+        some = slice(None, None, len(sample) * len(self._pairs) // _CALIBRATION_CELLS + 1)
+        self._seen = Sorted(self._deviations(sample[some], groups[some][:, self.partners]))
+        self._histograms: dict[tuple[int, int], Histogram] = {}
 
-    def _normal_scores(self, values: np.ndarray) -> np.ndarray:
-        known = self._numbers.sorted
-        places = known.below(values) + known.sizes - known.above(values) + 1
-        return np.where(np.isnan(values), np.nan, ndtri(places / (2 * known.sizes + 2)))
+    def _groups(self, values: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """Each row's group in each column, from 1. It is 0 where there are none like it."""
+        stretches = self._cuts.below(values) % self._cuts.sizes.clip(1)
+        kinds = np.where(places < _MOST_GROUPS, places + 1, 0)
+        return np.asfortranarray(np.hstack([stretches, kinds], dtype=np.uint8, casting="unsafe"))
 
-    def _miss(self, scores: np.ndarray) -> np.ndarray:
-        return scores[:, self.columns] - self._slopes * scores[:, self.partners]
+    def _percentile_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows at each of `_SHARES`, (5, pairs, groups), and the size of each group."""
+        rows = np.empty((len(_SHARES), len(self._pairs), _MOST_GROUPS + 1), np.intp)
+        counts = np.empty_like(rows[0])
+        for column in np.unique(self.columns).tolist():
+            values = self._sample[:, column]
+            finite = np.flatnonzero(np.isfinite(values))
+            order = finite[np.argsort(values[finite])]
+            for pair in np.flatnonzero(self.columns == column).tolist():
+                groups = self._sample_groups[:, self.partners[pair]][order]
+                sizes = counts[pair] = np.bincount(groups, minlength=_MOST_GROUPS + 1)
+                places = (sizes.cumsum() - sizes + _SHARES * (sizes - 1)).round().astype(int)
+                rows[:, pair] = order[np.argsort(groups, kind="stable").take(places, mode="clip")]
+        return rows, counts
 
-    def judge(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For (n, k) numbers, the surprise and the normal score expected, both (n, pairs)."""
-        scores = self._normal_scores(values)
-        miss, sizes = np.nan_to_num(np.abs(self._miss(scores))), self._sizes
-        deviations = miss / self._scatter
-        tail = (sizes.sizes - sizes.below(miss) + 1) / (sizes.sizes + 1)
-        # Many rows may break a relation alike, and that does not make it usual.
-        tail = np.minimum(tail, np.exp(-1.3 * deviations).clip(1 / (sizes.sizes + 1)))
-        found = np.where(deviations > 2.5, surprise(tail, deviations) - _CHANCE, 0)
-        expected, known = self._slopes * scores[:, self.partners], self._numbers.sorted
-        if found.any():
-            # A value that many rows share spans many ranks, perhaps the expected ones too.
-            low = (known.below(values) / known.sizes)[:, self.columns]
-            high = (1 - known.above(values) / known.sizes)[:, self.columns]
-            reach = 1.28 * self._scatter
-            found[(ndtr(expected + reach) >= low) & (ndtr(expected - reach) <= high)] = 0
-        return found, expected
+    def _deviations(self, values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        miss = values[:, self.columns] - self._middles[self._pairs, groups]
+        return np.abs(miss) / self._scatter[(miss > 0).astype(int), self._pairs, groups]
 
-    def finding(self, values: np.ndarray, pairs: list[int], expected: float) -> Finding:
-        """For one row's numbers, which break `pairs` of one column. The first is told in full."""
-        pair, names = pairs[0], self._numbers.names
-        own, other = self.columns[pair], self.partners[pair]
-        line, value = self._numbers.sorted.line(own), float(values[own])
-        ends = ndtr(expected + self._scatter[pair] * np.array([-1.28, 1.28]))
-        shown, *usual = figures(value, *line[(ends * (len(line) - 1)).round().astype(int)].tolist())
-        typical = f"{usually(*usual)} when {names[other]} is {figure(values[other])}"
-        place = line.searchsorted(value) + line.searchsorted(value, "right") + 1
-        miss = float(ndtri(place / (2 * len(line) + 2))) - expected
-        partners = tuple(names[at] for at in self.partners[pairs])
-        side = "high" if miss > 0 else "low"
-        sentence = f"{names[own]} is {side} for its {wording.listed(partners)}: {shown} ({typical})"
-        if pair not in self._histograms:
-            misses = self._misses[:, pair]
-            self._histograms[pair] = Histogram(np.sort(misses[np.isfinite(misses)]))
-        shape = self._histograms[pair]
+    def judge(self, values: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For rows of numbers and places, the surprise and the row's group, both (n, pairs)."""
+        groups, seen = self._groups(values, places)[:, self.partners], self._seen
+        deviations = self._deviations(values, groups)
+        tail = (seen.sizes - seen.below(deviations) + 1) / (seen.sizes + 1)
+        # A group's scatter is too rough a measure to tell far from very far.
+        found = surprise(tail, deviations.clip(max=_FARTHEST)) - _CHANCE
+        return np.where(deviations > _NEAREST, found, 0), groups
+
+    def typical_row(self, pair: int, group: int) -> int:
+        """The row of the sample that has the median of this group."""
+        return self._middle_rows.item(pair, group)
+
+    def finding(
+        self, pair: int, group: int, value: float, partners: Sequence[str], context: str
+    ) -> Finding:
+        """For a value at odds with `partners`. The first, that of `pair`, is `context`."""
+        own = self.columns[pair]
+        low, high = self._lows.item(pair, group), self._highs.item(pair, group)
+        name, (shown, *ends) = self._numbers.names[own], figures(value, low, high)
+        typical = f"{usually(*ends)} when {partners[0]} is {context}"
+        side = "high" if value > high else "low"
+        sentence = f"{name} is {side} for its {wording.listed(partners)}: {shown} ({typical})"
+        if (pair, group) not in self._histograms:
+            alike = self._sample[self._sample_groups[:, self.partners[pair]] == group, own]
+            self._histograms[pair, group] = Histogram(np.sort(alike[np.isfinite(alike)]))
+        shape = self._histograms[pair, group]
         return Finding(
-            names[own], shown, typical, sentence, shape.shape, shape.place(miss), partners
+            name, shown, typical, sentence, shape.shape, shape.place(value), tuple(partners)
         )

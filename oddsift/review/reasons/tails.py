@@ -1,25 +1,11 @@
 """Where values fall among many sorted samples at once."""
 
-import numpy as np
+from typing import Literal
 
-from oddsift.detectors import kernel
+import numpy as np
 
 UNUSUAL = np.log(8)
 """The least surprise, in nats, that counts as unusual."""
-
-
-@kernel
-def _count(lines: np.ndarray, sizes: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
-    for line in range(len(lines)):
-        for row in range(len(values)):
-            low, high = 0, sizes[line]
-            while low < high:
-                middle = (low + high) // 2
-                if lines[line, middle] < values[row, line]:
-                    low = middle + 1
-                else:
-                    high = middle
-            out[row, line] = low
 
 
 class Sorted:
@@ -28,27 +14,29 @@ class Sorted:
     def __init__(self, sample: np.ndarray) -> None:
         finite = np.isfinite(sample)
         self.sizes = finite.sum(axis=0)
-        self.lines = np.ascontiguousarray(np.where(finite, sample, np.inf).T, float)
-        self.lines.sort(axis=1)
+        self._padded = np.ascontiguousarray(np.where(finite, sample, np.inf).T, float)
+        self._padded.sort(axis=1)
+        self.lines = [line[:size] for line, size in zip(self._padded, self.sizes, strict=True)]
 
-    def line(self, at: int) -> np.ndarray:
-        return self.lines[at, : self.sizes[at]]
+    def quantile(self, share: float | np.ndarray) -> np.ndarray:
+        """One of each column's own values, and of three or more never an extreme; 0 if none.
 
-    def quantile(self, share: float) -> np.ndarray:
-        """One of each column's own values, and of three or more never an extreme; 0 if none."""
+        The result is (k,) for one share, and (j, k) for (j, 1) shares.
+        """
         spared = self.sizes > 2
         places = np.round(share * (self.sizes - 1)).astype(int)
         places = places.clip(spared, self.sizes - 1 - spared).clip(0)
-        return np.where(self.sizes > 0, self.lines[np.arange(len(places)), places], 0)
+        return np.where(self.sizes > 0, self._padded[np.arange(len(self.sizes)), places], 0)
 
-    def below(self, values: np.ndarray) -> np.ndarray:
-        """For (n, k) values, how many of their column's sample are smaller."""
-        out = np.empty(values.shape, np.int64)
-        _count(self.lines, self.sizes, np.array(values, float, order="C"), out)
-        return out
+    def below(self, values: np.ndarray, side: Literal["left", "right"] = "left") -> np.ndarray:
+        """For (n, k) values, how many of their column's sample are smaller; or equal, if right."""
+        counts = np.empty(values.shape, np.intp, order="F")
+        for at, line in enumerate(self.lines):
+            counts[:, at] = line.searchsorted(values[:, at], side)
+        return counts
 
     def above(self, values: np.ndarray) -> np.ndarray:
-        return self.sizes - self.below(np.nextafter(values, np.inf))
+        return self.sizes - self.below(values, "right")
 
 
 def surprise(tail: np.ndarray, deviations: np.ndarray) -> np.ndarray:
