@@ -47,7 +47,7 @@ def _encoding_of(text: bytes) -> tuple[str, str]:
         compat_names=False,
         include_encodings=[*_UNICODE, *CODE_PAGES],
     )
-    if not (found := best["encoding"]):
+    if not (found := best["encoding"] or ""):
         raise InputError(NOT_TEXT)
 
     def differing(other: str) -> list[bytes]:

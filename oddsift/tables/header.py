@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,8 @@ from .limits import check_shape
 from .numerals import parse_numbers
 from .times import TIME
 
-# How many of the first records are looked at.
-RECORDS = 200
+# How many of the first records are looked at: fewer when they are wide.
+_MOST_RECORDS, _FEWEST_RECORDS, _MOST_CELLS = 200, 40, 20_000
 # A first row of these is a failed reading, and just what a user is looking for.
 _FAILURE = re.compile(r"(?i)(err(or)?|fail(ed)?|fault|invalid|pending|unknown|timeout|offline)\b")
 _UNIT = re.compile(r"[\[(].*[\])]|\S{1,4}|.*[/°%^].*")
@@ -30,7 +31,7 @@ class Record(NamedTuple):
 
     @property
     def filled(self) -> int:
-        return sum(map(bool, self.cells))
+        return len(self.cells) - self.cells.count("")
 
 
 class Header(NamedTuple):
@@ -39,6 +40,16 @@ class Header(NamedTuple):
     # The number of lines before the data.
     end: int
     notes: list[str]
+
+
+def first_records(records: Iterable[Record]) -> Iterator[Record]:
+    """Enough records that are not empty to judge a layout by."""
+    count = cells = 0
+    for record in islice((each for each in records if any(each.cells)), _MOST_RECORDS):
+        yield record
+        count, cells = count + 1, cells + len(record.cells)
+        if count >= _FEWEST_RECORDS and cells > _MOST_CELLS:
+            return
 
 
 def find_header(records: list[Record], has_header: bool | None) -> Header:

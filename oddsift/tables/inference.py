@@ -107,8 +107,9 @@ def _number_field(column: Column, in_calendar: bool, complete: bool) -> Field:
         return field
     if naming.names_id(name):
         # Long IDs differ in digits that a float does not hold.
-        distinct = pc.count_distinct(column.cells).as_py()
-        few = distinct <= min(_MOST_NUMBERED_CATEGORIES, len(values) / 5)
+        most = min(_MOST_NUMBERED_CATEGORIES, len(values) / 5)
+        parts = spread_sample(column.cells), column.cells
+        few = all(pc.count_distinct(cells).as_py() <= most for cells in parts)
         return replace(field, role=Role.CATEGORY if few else Role.ID)
     if naming.names_code(name):
         return _word_field(column)
@@ -168,7 +169,7 @@ def _word_field(column: Column) -> Field:
     elif len(sample) >= _ENOUGH_ROWS and distinct > len(sample) / 2:
         # It takes many cells to tell thousands of categories from IDs.
         share = _distinct_share(spread_sample(column.cells, _MANY_CELLS))
-        if share > 0.5 and len(column.cells) > _MANY_CELLS:
+        if 0.5 < share < 1 and len(column.cells) > _MANY_CELLS:
             share = _distinct_share(column.cells)
         if share > 0.5 and share_matching(sample, r"\S\s+\S+\s+\S") > 0.5:
             role = Role.TEXT

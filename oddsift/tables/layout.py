@@ -3,9 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from oddsift.errors import InputError
 
 from .bridge import strings
 from .cells import NO_VALUE
-from .header import RECORDS, Record, are_typed, find_header, is_comment, usual_width
+from .header import Record, are_typed, find_header, first_records, is_comment, usual_width
 from .numerals import parse_numbers
 from .options import TextOptions
 
@@ -65,18 +65,16 @@ def _records(head: str, separator: str) -> list[Record]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    records: list[Record] = []
-    start = 0
-    try:
-        for cells in islice(filter(None, reader), RECORDS):
-            record = Record([cell.strip() for cell in cells], start, reader.line_num)
-            start = reader.line_num
-            if record.filled:
-                records.append(record)
-    except csv.Error:
-        # A cell too long for the csv module. Arrow reads it, or finds the quote left open.
-        pass
-    return records
+
+    def records() -> Iterator[Record]:
+        start = 0
+        # A cell may be too long for the csv module. Arrow reads it, or finds the quote left open.
+        with suppress(csv.Error):
+            for cells in filter(None, reader):
+                yield Record(list(map(str.strip, cells)), start, reader.line_num)
+                start = reader.line_num
+
+    return list(first_records(records()))
 
 
 def _find_separator(head: str) -> str:

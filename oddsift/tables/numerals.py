@@ -122,5 +122,8 @@ def common_unit(sample: pa.Array) -> str:
 
 def decimal_shown(sample: pa.Array) -> str | None:
     """The decimal mark that undecorated cells prove, if they prove one."""
+    # The usual case, which spares a wide table two patterns for each column.
+    if (values := plain_numbers(sample)) is not None and (np.abs(values[values != 0]) < 1).any():
+        return "."
     point, comma = (share_matching(sample, _SPELLING[decimal]) for decimal in ".,")
     return None if point == comma else "." if point > comma else ","

@@ -1,6 +1,6 @@
 """A table: the cells as written, the role of each column, and the numbers parsed once."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -125,6 +125,14 @@ class Table:
         notes = list(dict.fromkeys(note for part in parts for note in part.notes))
         # A stream joins tables for ever, and its notes must not grow for ever.
         return Table(first.schema, grid, numbers, notes[: max(100, len(first.notes))])
+
+    def select(self, names: Collection[str]) -> "Table":
+        """Only these columns, in the table's order. Their numbers are copied."""
+        schema = Schema(tuple(field for field in self.schema.fields if field.name in names))
+        if len(schema.names) == len(self.names):
+            return self
+        kept = [self.schema.number_positions[name] for name in schema.number_names]
+        return Table(schema, self.to_arrow().select(schema.names), self.numbers[:, kept])
 
     def under(self, schema: Schema) -> "Table":
         """The same cells, read by other fields of the same names."""

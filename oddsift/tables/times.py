@@ -1,12 +1,14 @@
 """Dates and times of day in their common spellings."""
 
 import warnings
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .cells import Cells, share_matching, without_blanks
+from .bridge import to_numpy
+from .cells import Cells, is_text, null_if_empty, share_matching, without_blanks
 from .numerals import parse_numbers
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -45,7 +47,14 @@ def day_comes_first(cells: Cells, sample: pa.Array) -> bool | None:
 
 def parse_times(cells: Cells, day_first: bool) -> np.ndarray:
     """Seconds since 1970 in UTC, or since midnight for times of day; NaN for other cells."""
-    # pandas is slow to import, and most tables never get here.
+    # Arrow reads stored and ISO dates many times faster than pandas, and is loaded already.
+    with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        dates = null_if_empty(cells) if is_text(cells) else cells
+        if is_text(cells) or pa.types.is_temporal(cells.type):
+            # A cast that fails is slow, so a few cells go first.
+            dates[:20].cast(pa.timestamp("us"))
+            stamps = dates.cast(pa.timestamp("us")).cast(pa.int64())
+            return to_numpy(stamps.cast(pa.float64(), safe=False)) / 1e6
     import pandas as pd
 
     distinct = pc.dictionary_encode(without_blanks(cells).combine_chunks(), null_encoding="encode")

@@ -26,7 +26,7 @@ from . import wording
 from .bridge import strings
 from .cells import null_if_empty
 from .grids import unique_names
-from .header import RECORDS, Record, find_header
+from .header import Record, find_header, first_records
 from .inference import Sheet
 from .limits import check_cells
 from .options import TextOptions
@@ -122,7 +122,7 @@ def _read_sheet(book: CalamineWorkbook, name: str, options: TextOptions) -> Shee
     lines = (
         Record([_text(value).strip() for value in row], at, at + 1) for at, row in enumerate(rows)
     )
-    records = list(islice((record for record in lines if record.filled), RECORDS))
+    records = list(first_records(lines))
     if not records:
         return None
     header = find_header(records, options.header)

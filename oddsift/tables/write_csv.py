@@ -6,19 +6,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .bridge import from_numpy, raw_bytes, string, strings, to_numpy
+from .bridge import edge_bytes, from_numpy, raw_bytes, string, strings, to_numpy
 from .cells import NO_VALUE, as_text, is_empty, is_text
 from .grids import batches_of
 from .numerals import parse_numbers, plain_numbers
 
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
+_MAY_OPEN_FORMULA = np.isin(np.arange(256), [*b"=+-@ \t\n\f\r", "＝".encode()[0]])
 _HARMLESS = strings(sorted({*NO_VALUE, "+"}))
 
 
 def write_csv(grid: pa.Table, out: BinaryIO, header: bool) -> None:
     if header:
         out.write((",".join(_csv_cells(strings(grid.column_names)).to_pylist()) + "\n").encode())
-    for batch in batches_of(grid, 2**20):
+    # However wide the table, a batch has enough rows to be worth a call for each column.
+    for batch in batches_of(grid, max(2**20, 4096 * grid.num_columns)):
         out.write(_lines([_csv_cells(cells) for cells in batch.columns]))
 
 
@@ -32,10 +34,14 @@ def _csv_cells(cells: pa.Array) -> pa.Array:
     text = as_text(cells)
     if not (is_text(cells) or pa.types.is_dictionary(cells.type)):
         return text
-    raw = bytes(raw_bytes(text))
-    if not raw.translate(None, b"0123456789.eE+-") and plain_numbers(text) is not None:
+    letters, firsts = np.frombuffer(raw_bytes(text), np.uint8), edge_bytes(text, last=False)
+    others = np.count_nonzero((letters - ord("0") > 9) & (letters != ord(".")))
+    if others == np.count_nonzero(firsts == ord("-")):
+        # Only digits, points and leading minus signs, as in most columns.
         return text
-    text = _defused(text)
+    if _MAY_OPEN_FORMULA.take(firsts).any() and plain_numbers(text) is None:
+        text = _defused(text)
+    raw = letters.tobytes()
     # Spreadsheets in many countries split on semicolons, which could lay a formula bare.
     if any(mark in raw for mark in b',"\r\n;\t'):
         inside = _joined('"', pc.replace_substring(text, '"', '""'), '"')
