@@ -8,7 +8,7 @@ import numpy as np
 from ..labels import Remark
 from ..workbench.conditions import Bound
 from ..workbench.diagnostics import angles, trust
-from ..workbench.groups import find_groups, time_column
+from ..workbench.groups import Gathering, time_column
 from ..workbench.rules import find_rules
 from ..workbench.similar import similar_rows
 from .ledger import checked_rows
@@ -42,12 +42,14 @@ def similar(session: Session, row: int) -> dict[str, Any]:
 
 def groups(session: Session) -> dict[str, Any]:
     review = session.snapshot().review
-    found, labels = find_groups(review), review.history.labels
+    gathering, labels = Gathering(review), review.history.labels
+    found = gathering.described(gathering.members[:MOST_GROUPS])
     shown = [
         asdict(group) | {"answers": [labels[row] for row in group.rows if row in labels]}
-        for group in found[:MOST_GROUPS]
+        for group in found
     ]
-    return {"groups": shown, "count": len(found), "rows": sum(len(group.rows) for group in found)}
+    sizes = list(map(len, gathering.members))
+    return {"groups": shown, "count": len(sizes), "rows": sum(sizes)}
 
 
 def rules(session: Session) -> list[dict[str, Any]]:

@@ -5,18 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from oddsift.detectors import Committee
+
 from ..errors import InputError
 from ..learners.aad import AAD
 from ..learners.base import Codes, Ground, take
 from ..learners.glad import GLAD, Localiser, Trust
-from ..learners.members import Members, members_of
+from ..learners.members import Bags, Members, members_of
 from ..memo import Recent
 from ..review import Review
 from ..tables import wording
 from .rules import rules_for
 
 BINS = 50
-_SAMPLE = 20_000
+_SAMPLE, _SAMPLE_CELLS, _FEWEST_ROWS = 4000, 200_000, 500
+_TRUST_SAMPLE = 2000
 _RULES_PER_MEMBER = 3
 _LEAST_REGION = 0.005
 
@@ -32,15 +35,14 @@ def angles(review: Review) -> dict[str, Any] | None:
 
     `edges` has the 51 edges in degrees. `answers` has `counts` and `mean` for `anomaly`, `normal`
     and `unlabelled` rows; `truth` has the first two by the known label, or is None. `rows` were
-    counted: every answered row, and a sample of at most 20,000. None while a stream warms up.
+    counted: every answered row, and a sample of at most 4,000. None while a stream warms up.
     """
     if review.model is None or not review.rows:
         return None
     pool = review.pool()
-    shown = np.union1d(_sample(review, _SAMPLE), pool.closed)
-    nodes = isinstance(review.learner, AAD) and review.learner.forest_members == "nodes"
-    members = _sampled_members(pool.ground, nodes)
-    theta = degrees_from_uniform(members, members.read(pool.X[shown], review.held.scores[shown]))
+    size = min(_SAMPLE, max(_SAMPLE_CELLS // pool.X.shape[1], _FEWEST_ROWS))
+    shown = np.union1d(_sample(review, size), pool.closed)
+    theta = degrees_from_uniform(*_member_scores(review, shown, size))
     # Rounding lets angles that are equal but for their last digits share a bin.
     edges = np.histogram_bin_edges(theta := theta.round(6), BINS)
     signs = np.zeros(len(shown))
@@ -65,15 +67,27 @@ def angles(review: Review) -> dict[str, Any] | None:
 
 
 def _sample(review: Review, size: int) -> np.ndarray:
-    return np.sort(np.random.default_rng(review.seed).permutation(len(review.rows))[:size])
+    count = len(review.rows)
+    return np.sort(np.random.default_rng(review.seed).choice(count, min(size, count), False))
 
 
-def _sampled_members(ground: Ground, nodes: bool) -> Members:
-    """The detector's members, at a cost that does not grow with the table: bags learn a sample."""
-    rows, memo = ground.sample(_SAMPLE // 10), Recent[np.ndarray](2)
+def _member_scores(review: Review, shown: np.ndarray, size: int) -> tuple[Members, Codes]:
+    """The detector's members, and the rows `shown`. The cost does not grow with the table."""
+    ground, held, memo = review.pool().ground, review.held, Recent[np.ndarray](2)
+    detector = ground.detector
+    if isinstance(detector, Committee):
+        # Its own members stand in for bags of it, which would each have to be fitted.
+        opinions = detector.training_opinions_
+        X, fitted = held.X[shown], held.X is ground.X
+        memo.set("bags", opinions[shown] if fitted else detector.opinions(X))
+        memo.set("scores", held.scores[shown])
+        members: Members = Bags(Ground(X, lambda: detector, ground.seed, memo))
+        return members, members.codes
+    rows = ground.sample(size // 5)
     memo.set("scores", ground.scores[rows])
-    part = Ground(ground.X[rows], lambda: ground.detector, ground.seed, memo)
-    return members_of(part, nodes=nodes)
+    nodes = isinstance(review.learner, AAD) and review.learner.forest_members == "nodes"
+    members = members_of(Ground(ground.X[rows], lambda: detector, ground.seed, memo), nodes=nodes)
+    return members, members.read(held.X[shown], held.scores[shown])
 
 
 def trust(review: Review, positions: Sequence[int] | np.ndarray) -> dict[str, Any] | None:
@@ -94,7 +108,7 @@ def trust(review: Review, positions: Sequence[int] | np.ndarray) -> dict[str, An
     assert isinstance(student, Localiser)
     lesson = pool.lesson if isinstance(pool.lesson, Trust) else student.primed()
     here = lesson.relevances(take(codes, asked))
-    sample = _sample(review, _SAMPLE // 10)
+    sample = _sample(review, _TRUST_SAMPLE)
     table, relevances = review.held.table.take(sample), lesson.relevances(take(codes, sample))
     names = ["The detector"]
     for columns in student.loda.projections_.columns:

@@ -6,12 +6,13 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import squareform
 
 from ..review import Review
 from ..tables import Column, Role, Table
 
 MOST_ROWS = 1500
+_CENTRE_ROWS, _CENTRE_CELLS = 5000, 500_000
 _ALIKE = 0.5
 """Rows are alike when their distance is under this share of their distance from the centre."""
 _RELATED = 0.9
@@ -39,44 +40,72 @@ def _places_in_time(table: Table, positions: np.ndarray) -> np.ndarray:
     column = time_column(table)
     if column is None or not (np.diff(column.numbers) < 0).any():
         return positions
-    return np.argsort(np.argsort(column.numbers, kind="stable"))[positions]
+    places = np.empty(len(table), np.intp)
+    places[np.argsort(column.numbers, kind="stable")] = np.arange(len(table))
+    return places[positions]
 
 
-def find_groups(review: Review) -> list[Group]:
-    """The oddest flagged rows, gathered. A row like no other is a group of one."""
-    held = review.held
-    positions = review.ranking.top(min(int(review.flagged().sum()), MOST_ROWS))
-    if len(positions) == 0:
-        return []
-    X = held.X[positions] - np.median(held.X[:: len(held.X) // 5000 + 1], axis=0)
-    sizes = np.linalg.norm(X, axis=1)
-    apart = squareform(pdist(X)) / (0.5 * (sizes + sizes[:, None])).clip(1e-9)
-    kinds = np.zeros(1, int)
-    if len(X) > 1:
-        kinds = fcluster(linkage(squareform(apart, checks=False), "average"), _ALIKE, "distance")
-    places = _places_in_time(held.table, positions)
+def _distances(X: np.ndarray) -> np.ndarray:
+    """Between each two of (n, d) rows, as a share of their mean length: (n, n)."""
+    apart = X @ X.T
+    squares = apart.diagonal().copy()
+    apart *= -2
+    apart += squares
+    apart += squares[:, None]
+    np.sqrt(apart.clip(0, out=apart), out=apart)
+    halves = np.sqrt(squares).clip(1e-9) / 2
+    apart /= halves + halves[:, None]
+    return apart
+
+
+class Gathering:
+    """The oddest flagged rows, gathered. `members` has each group's positions, oddest first."""
+
+    def __init__(self, review: Review) -> None:
+        self._review, held = review, review.held
+        positions = review.ranking.top(min(int(review.flagged().sum()), MOST_ROWS))
+        places = _places_in_time(held.table, positions)
+        self._places = dict(zip(positions.tolist(), places.tolist(), strict=True))
+        groups = np.zeros(len(positions), int)
+        if len(positions) > 1:
+            step = max(len(held.X) // _CENTRE_ROWS, held.X.size // _CENTRE_CELLS) + 1
+            centre = np.median(held.X[::step], axis=0).astype(float)
+            groups = _grouped(_distances(held.X[positions] - centre), places)
+        self.members = [positions[groups == each] for each in dict.fromkeys(groups.tolist())]
+
+    def described(self, members: list[np.ndarray]) -> list[Group]:
+        """Some of `members` with their reasons, which take far longer than the gathering."""
+        review = self._review
+        reasons = review.explainer.sentences(review.held.table.take([at[0] for at in members]))
+        return [
+            Group((at + review.rows.start).tolist(), reason, self._span(at))
+            for at, reason in zip(members, reasons, strict=True)
+        ]
+
+    def _span(self, positions: np.ndarray) -> tuple[str, str] | None:
+        places = [self._places[at] for at in positions.tolist()]
+        if len(places) < 2 or max(places) - min(places) > 2 * _GAP * len(places):
+            return None
+        ends, table = positions[[np.argmin(places), np.argmax(places)]], self._review.held.table
+        if column := time_column(table):
+            first, last = (row[table.schema.positions[column.name]] for row in table.cells(ends))
+        else:
+            first, last = (f"row {self._review.rows[end] + 1:,}" for end in ends)
+        return first, last
+
+
+def _grouped(apart: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """A number for each row: clusters of look-alikes, joined where they meet in an episode."""
+    kinds = fcluster(linkage(squareform(apart, checks=False), "average"), _ALIKE, "distance")
     order = np.argsort(places)
     earlier, later = order[:-1], order[1:]
     runs = (places[later] - places[earlier] <= _GAP) & (apart[earlier, later] < _RELATED)
     links = (np.ones(runs.sum()), (kinds[earlier[runs]], kinds[later[runs]]))
     _, merged = connected_components(coo_array(links, (kinds.max() + 1,) * 2), directed=False)
-    members = [np.flatnonzero(merged[kinds] == each) for each in dict.fromkeys(merged[kinds])]
-    reasons = review.explainer.sentences(held.table.take([positions[at[0]] for at in members]))
-    return [
-        Group(
-            (positions[at] + review.rows.start).tolist(),
-            reason,
-            _span(review, positions[at], places[at]),
-        )
-        for at, reason in zip(members, reasons, strict=True)
-    ]
+    return merged[kinds]
 
 
-def _span(review: Review, positions: np.ndarray, places: np.ndarray) -> tuple[str, str] | None:
-    if len(places) < 2 or np.ptp(places) > 2 * _GAP * len(places):
-        return None
-    ends, table = positions[[places.argmin(), places.argmax()]], review.held.table
-    if column := time_column(table):
-        first, last = (row[table.schema.positions[column.name]] for row in table.cells(ends))
-        return first, last
-    return f"row {review.rows[ends[0]] + 1:,}", f"row {review.rows[ends[1]] + 1:,}"
+def find_groups(review: Review) -> list[Group]:
+    """The oddest flagged rows, gathered. A row like no other is a group of one."""
+    gathering = Gathering(review)
+    return gathering.described(gathering.members)

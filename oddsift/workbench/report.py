@@ -15,7 +15,7 @@ from ..labels import Label, Remark
 from ..review import Review
 from ..review.answers import key_column
 from ..review.projection import EDGE, Projection
-from .groups import find_groups, time_column
+from .groups import Gathering, time_column
 from .rules import find_rules
 
 MOST_FINDINGS = 300
@@ -31,7 +31,9 @@ _TEMPLATES.filters["n"] = "{:,}".format
 def _findings(review: Review, positions: np.ndarray, remarks: Mapping[int, Remark]) -> list[dict]:
     table = review.held.table
     chosen, places = table.take(positions), table.schema.positions
-    naming = [places[c.name] for c in (key_column(table, table.names), time_column(table)) if c]
+    # Seeing that an ID never repeats would take longer than all else in a large table.
+    key = key_column(table.take(slice(_DOTS)), table.names)
+    naming = [places[column.name] for column in (key, time_column(table)) if column]
     rows = zip(
         (positions + review.rows.start).tolist(),
         review.ranking.ranks_of(positions).tolist(),
@@ -89,6 +91,7 @@ def report_of(
         "normal": pool.closed[pool.signs < 0],
         "anomaly": found,
     }
+    gathering = Gathering(review)
     return _TEMPLATES.get_template("report.html").render(
         title=title,
         today=date.today(),
@@ -98,7 +101,7 @@ def report_of(
         anomalies=_findings(review, listed[:MOST_FINDINGS], remarks or {}),
         waiting=_findings(review, waiting[:_OPEN_ROWS], remarks or {}),
         waiting_count=len(waiting),
-        groups=[group for group in find_groups(review) if len(group.rows) > 1][:_GROUPS],
+        groups=gathering.described([at for at in gathering.members if len(at) > 1][:_GROUPS]),
         rules=find_rules(review),
         layers={name: _dots(projection, rows) for name, rows in layers.items()},
         variance=projection.variance_shown,

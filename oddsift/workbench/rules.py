@@ -13,6 +13,7 @@ import numpy as np
 
 from ..learners.descriptions import cheapest_cover
 from ..review import Review
+from ..review.reasons.tails import Sorted
 from ..tables import Column, Role, Table
 from .conditions import Blank, Bound, Category, Condition
 
@@ -22,7 +23,7 @@ _EXAMPLES = 1000
 _BACKGROUND = 3000
 _SEEDS = 40
 _CUTS = 12
-_MOST_TESTS = 2000
+_MOST_COLUMNS, _MOST_TESTS = 80, 2000
 _ANSWER_WEIGHT = 3
 """A row called normal counts for this many that are only presumed to be."""
 
@@ -86,11 +87,30 @@ def _tests(column: Column, targets: int) -> Iterator[Condition]:
             yield Bound(column.name, _roundest(cut, room), is_lower=False)
 
 
-def _gains(met: np.ndarray, odd: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    """Quinlan's information gain of adding each test, given the weights of the rows still in."""
-    kept, wrong = met @ odd, met @ usual
-    before = np.log(odd.sum() / (odd.sum() + usual.sum()))
-    return kept * (np.log((kept / (kept + wrong + 1e-9)).clip(1e-9)) - before)
+def _gains(kept: np.ndarray, wrong: np.ndarray, odd: float, usual: float) -> np.ndarray:
+    """Quinlan's information gain of tests that keep these weights of odd and of usual rows."""
+    return kept * np.log((kept / (kept + wrong + 1e-9)).clip(1e-9) * (odd + usual) / odd)
+
+
+def _gains_of(met: np.ndarray, odd: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """The gain of adding each test, given the weights of the rows still in."""
+    return _gains(met @ odd, met @ usual, odd.sum(), usual.sum())
+
+
+def _promising(table: Table, anomalies: np.ndarray, others: np.ndarray) -> Table:
+    """`table` with its categories, and the number columns in which a single test gains most."""
+    names = table.schema.number_names
+    if len(names) <= _MOST_COLUMNS:
+        return table
+    values = table.numbers[anomalies]
+    odd, usual, cuts = Sorted(values), Sorted(table.numbers[others]), values[:_SEEDS]
+    kept, wrong = (
+        np.vstack([rows.below(cuts, "right"), rows.sizes - rows.below(cuts), count - rows.sizes])
+        for rows, count in ((odd, len(anomalies)), (usual, len(others)))
+    )
+    gains = _gains(kept, wrong, len(anomalies), len(others)).max(axis=0)
+    left_out = {names[at] for at in np.argsort(-gains, kind="stable")[_MOST_COLUMNS:]}
+    return table.select(set(table.schema.feature_names) - left_out)
 
 
 def _grow(met: np.ndarray, odd: np.ndarray, usual: np.ndarray, seed: int) -> list[int]:
@@ -98,7 +118,7 @@ def _grow(met: np.ndarray, odd: np.ndarray, usual: np.ndarray, seed: int) -> lis
     chosen: list[int] = []
     # Excluding the last few presumed normal rows would only fit noise.
     while len(chosen) < MOST_CONDITIONS and usual.sum() > odd.sum() / 8:
-        gains = _gains(met, odd, usual) * met[:, seed]
+        gains = _gains_of(met, odd, usual) * met[:, seed]
         if gains.max() <= 0:
             break
         chosen = [*chosen, int(gains.argmax())]
@@ -135,11 +155,12 @@ def rules_for(
             (presumed, _BACKGROUND),
         ]
     ]
+    table = _promising(table, parts[0], np.concatenate(parts[1:]))
     sample, kinds = table.take(np.concatenate(parts)), np.repeat([0, 1, 2], list(map(len, parts)))
     tests = list(dict.fromkeys(t for c in sample.columns for t in _tests(c, len(parts[0]))))
     odd, usual = np.array([[1, 0, 0], [0, _ANSWER_WEIGHT, 1]], np.float32)[:, kinds]
     passed = np.array([test.holds(sample) for test in tests]).reshape(len(tests), len(sample))
-    useful = np.argsort(-_gains(passed, odd, usual), kind="stable")[:_MOST_TESTS]
+    useful = np.argsort(-_gains_of(passed, odd, usual), kind="stable")[:_MOST_TESTS]
     met = passed[useful].astype(np.float32)
 
     candidates: list[np.ndarray] = []

@@ -32,7 +32,7 @@ def test_for_unit_vectors_a_smaller_angle_is_a_higher_first_score(payments):
     assert 95 < theta.mean() < 100
 
 
-@pytest.mark.parametrize("detector", ["iforest", "loda", "hstrees", "bagging", "kmeans"])
+@pytest.mark.parametrize("detector", ["iforest", "loda", "hstrees", "bagging", "kmeans", "auto"])
 def test_angles_count_each_row_once_by_answer_and_by_truth(detector, payments):
     review = opened(payments, detector, "none")
     review.tell({0: "anomaly", 1: "anomaly", 30: "normal", 31: "unsure"})
