@@ -1,5 +1,6 @@
 """What `oddsift stream` writes: rows to its output, and news to standard error."""
 
+from functools import partial
 from typing import BinaryIO
 
 import pyarrow as pa
@@ -41,7 +42,8 @@ class Printer:
             self._troubles = troubles
             return not self._stopped and self._monitor.tally.rows != self._most_rows
 
-        Pump(source, lambda delivery: self._write(delivery, out)).run(going)
+        # No answer waits behind a delivery here, and large ones cost far less for each row.
+        Pump(source, partial(self._write, out=out), turn=1, rows=(4096, 65_536)).run(going)
         self._monitor.check_columns()
         if self._webhook and (unsent := self._webhook.close(_WEBHOOK_PATIENCE)):
             note(f"The webhook did not get {wording.counted(unsent, 'event')}.")

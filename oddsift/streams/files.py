@@ -16,7 +16,8 @@ from ..tables import TextOptions
 from .lines import Lines
 from .source import WAIT, Delivery, Source
 
-_BLOCK = 1 << 18
+_BLOCK = 1 << 16
+_MOST_BLOCKS = 256
 _MARK = 256
 
 
@@ -41,7 +42,6 @@ class GrowingFile(Source):
         self._resume = position
         self._lines = Lines(options, position and position["layout"])
         self._offset = self._mark = 0
-        self._row_bytes = 256
 
     def read(self) -> Delivery | None:
         delivery = Delivery()
@@ -82,7 +82,7 @@ class GrowingFile(Source):
             self._begin_again(into)
         # Asked first, so that lines written just before the rename are still read.
         replaced = self._follow and self._is_replaced(about)
-        data = _bytes_at(file, self._offset, min(self.appetite * self._row_bytes, _BLOCK))
+        data = _bytes_at(file, self._offset, self._lines.bytes_for(self.appetite))
         self._offset += len(data)
         self._mark = _mark_at(file, self._offset)
         self.ended = not self._follow and self._offset >= about.st_size
@@ -90,8 +90,7 @@ class GrowingFile(Source):
         done = self._offset - len(self._lines.held)
         mark, layout = _mark_at(file, done), self._lines.layout
         into.position = {"inode": about.st_ino, "offset": done, "mark": mark, "layout": layout}
-        self._row_bytes = 16 + len(data) // into.rows if into.rows else max(self._row_bytes, 256)
-        self.backlog = max(about.st_size - self._offset, 0) // self._row_bytes
+        self.backlog = self._lines.rows_in(max(about.st_size - self._offset, 0))
         if replaced and not data:
             self._begin_again(into)
             self.close()
@@ -126,7 +125,7 @@ class Pipe(Source):
 
     def __init__(self, receive: Callable[[int], bytes], options: TextOptions) -> None:
         self._lines = Lines(options)
-        self._blocks: Queue[bytes] = Queue(4)
+        self._blocks: Queue[bytes] = Queue(_MOST_BLOCKS)
         threading.Thread(target=self._fill, args=(receive,), daemon=True).start()
 
     def _fill(self, receive: Callable[[int], bytes]) -> None:
@@ -138,9 +137,12 @@ class Pipe(Source):
 
     def read(self) -> Delivery | None:
         try:
-            block = self._blocks.get(timeout=WAIT)
+            blocks = [self._blocks.get(timeout=WAIT)]
         except Empty:
             return None
-        delivery, self.ended = Delivery(), not block
-        self._lines.feed(block, delivery, last=self.ended)
+        wanted = self._lines.bytes_for(self.appetite)
+        while (wanted := wanted - len(blocks[-1])) > 0 and not self._blocks.empty():
+            blocks.append(self._blocks.get())
+        delivery, self.ended = Delivery(), not blocks[-1]
+        self._lines.feed(b"".join(blocks), delivery, last=self.ended)
         return delivery

@@ -15,11 +15,14 @@ from ..tables.layout import find_layout
 from ..tables.limits import check_shape
 from ..tables.tidying import is_total
 from .records import read_messages
+from .regular import regular_grid, regular_records
 from .source import Delivery
 
 LONGEST_LINE = 1 << 20
+_MOST_BYTES = 32 << 20
 _HEAD_LINES = 200
 _LINES_IN_A_CELL = 20
+_FEW_LINES = 32
 _JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*\{)')
 
 
@@ -35,7 +38,7 @@ class Lines:
         self.held = b""
         """The bytes that are not rows yet."""
         self._options, self._encoding = options, options.encoding or "utf-8"
-        self._overlong = False
+        self._overlong, self._line_bytes = False, 256
         self._earlier_names: list[str] = []
 
     def start_over(self) -> None:
@@ -43,9 +46,18 @@ class Lines:
         self._earlier_names = (self.layout or {}).get("names", self._earlier_names)
         self.layout, self.held, self._overlong = None, b"", False
 
+    def bytes_for(self, rows: int) -> int:
+        """How much to read for about so many rows."""
+        return min(rows * self._line_bytes, _MOST_BYTES)
+
+    def rows_in(self, size: int) -> int:
+        return size // self._line_bytes
+
     def feed(self, data: bytes, into: Delivery, *, last: bool = False) -> None:
         """Read on. `last` says that nothing follows, so that an open line is whole."""
         lines = (self.held + data).splitlines(keepends=True)
+        if lines:
+            self._line_bytes = 1 + (len(self.held) + len(data)) // len(lines)
         self.held = b"" if last or not lines or lines[-1].endswith((b"\n", b"\r")) else lines.pop()
         if self._overlong and lines:
             self._overlong, lines = False, lines[1:]
@@ -55,7 +67,7 @@ class Lines:
             self._overlong, self.held = True, b""
         waiting = self._start(lines, into, last) if self.layout is None else lines
         if self.layout == {}:
-            read_messages((line for line in waiting if line.strip()), into, self._encoding)
+            self._read_records([line for line in waiting if line.strip()], into)
         else:
             waiting = self._read_cells(waiting, into, last) if self.layout else waiting
             self.held = b"".join(waiting) + self.held
@@ -89,11 +101,29 @@ class Lines:
         self.layout = {"names": names, "separator": found.separator, "padded": found.padded}
         return lines[found.lines_before_data :]
 
+    def _worth_arrow(self, lines: list[bytes]) -> bool:
+        return len(lines) > 2 * _FEW_LINES and codecs.lookup(self._encoding).name == "utf-8"
+
+    def _read_records(self, lines: list[bytes], into: Delivery) -> None:
+        sample = Delivery()
+        if self._worth_arrow(lines):
+            read_messages(lines[:_FEW_LINES], sample)
+        if sample.parts and (grid := regular_records(lines, sample.parts[0].schema)):
+            into.parts.append(grid)
+        else:
+            read_messages(lines, into, self._encoding)
+
     def _read_cells(self, lines: list[bytes], into: Delivery, last: bool) -> list[bytes]:
         """Deliver the rows, and return the lines of a last one whose quoted cell is still open."""
         assert self.layout
         names, mark = self.layout["names"], self.layout["separator"]
         plain, rows, at = not self.layout["padded"], [], 0
+        if plain and self._worth_arrow(lines):
+            # The very last line may be a sum, which only the loop notices.
+            regular = lines[:-_FEW_LINES] if last else lines
+            if grid := regular_grid(b"".join(regular), names, mark):
+                into.parts.append(grid)
+                at = len(regular)
         while at < len(lines):
             line, used = lines[at].rstrip(b"\r\n"), 1
             try:

@@ -7,19 +7,28 @@ from collections.abc import Callable
 from .source import MOST_ROWS, Delivery, Source
 
 _RECENT = 3.0
-_TURN = 0.1
 
 
 class Pump:
-    """Reads only as fast as `keep` returns, and gives receipts only once it has."""
+    """Reads only as fast as `keep` returns, and gives receipts only once it has.
 
-    def __init__(self, source: Source, keep: Callable[[Delivery], None]) -> None:
+    Of a backlog it takes about `turn` seconds' work at once, within the bounds `rows`.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        keep: Callable[[Delivery], None],
+        *,
+        turn: float = 0.1,
+        rows: tuple[int, int] = (32, MOST_ROWS),
+    ) -> None:
         self.source, self._keep = source, keep
-        self._started = time.monotonic()
-        self._recent: deque[tuple[float, int]] = deque([(self._started, 0)], maxlen=512)
+        self._turn, (self._fewest, self._most) = turn, rows
+        self._recent: deque[tuple[float, int]] = deque([(time.monotonic(), 0)], maxlen=512)
         self._took, self._capacity = 0.0, float("inf")
         self._busy_since: float | None = None
-        source.appetite = 256
+        source.appetite = max(256, self._fewest)
 
     def run(self, going: Callable[[], bool] = lambda: True) -> None:
         """Until the source ends, or `going` says no."""
@@ -41,8 +50,8 @@ class Pump:
         if rows:
             # A slow detector takes smaller helpings, so that Pause is never far off.
             self._capacity = rows / self._took
-            wanted = (self.source.appetite + self._capacity * _TURN) / 2
-            self.source.appetite = int(min(max(wanted, 32), MOST_ROWS))
+            wanted = (self.source.appetite + self._capacity * self._turn) / 2
+            self.source.appetite = int(min(max(wanted, self._fewest), self._most))
 
     @property
     def rate(self) -> float:
