@@ -16,7 +16,8 @@ def register(api: Blueprint, workspace: Workspace) -> None:
     @api.post("/reviews/<review_id>/rows")
     def rows(review_id: str) -> Any:
         body = base64.b64encode(request.get_data()).decode()
-        receipt = workspace.ask(review_id, "post", body=body)
+        key = request.headers.get("Idempotency-Key", "")
+        receipt = workspace.ask(review_id, "post", body=body, key=key)
         return receipt, 200 if receipt["accepted"] else 400
 
     @api.get("/reviews/<review_id>/pulse")

@@ -1,5 +1,7 @@
 """The source that subscribes to a topic of an MQTT 5 broker."""
 
+import ssl
+import sys
 import threading
 from collections import deque
 from functools import partial
@@ -71,7 +73,13 @@ class Subscription(Source):
         self.trouble = refused if reasons[0].is_failure else ""
 
     def _lost(self, *_: Any) -> None:
-        if "refused" not in self.trouble:
+        # The client calls this while it handles the error, and does not pass that on.
+        if isinstance(error := sys.exception(), ssl.SSLCertVerificationError):
+            self.trouble = (
+                f"The certificate of {self._broker.address} is not trusted: {error.verify_message}."
+                " For an authority of your own, name its file in SSL_CERT_FILE."
+            )
+        elif "refused" not in self.trouble:
             self.trouble = f"Cannot reach {self._broker.address}; trying again."
 
     def _arrived(self, _: Any, __: Any, message: Any) -> None:

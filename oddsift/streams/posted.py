@@ -3,8 +3,10 @@
 import codecs
 import json
 import threading
+from collections import deque
 from concurrent.futures import Future
 from functools import partial
+from hashlib import blake2b
 
 from ..errors import InputError, UnavailableError
 from ..tables import TextOptions
@@ -15,6 +17,7 @@ from .source import WAIT, Delivery, Source
 MOST_WAITING_ROWS = 100_000
 MOST_WAITING_SENDERS = 8
 """Each holds one of the web server's threads, and the page needs some too."""
+MOST_KEYS = 1000
 _STOPPED = "The stream stopped before these rows were stored. Send them again."
 
 
@@ -35,17 +38,24 @@ def _parsed(body: bytes) -> Delivery:
 
 
 class Posted(Source):
-    """A sender waits until its rows are stored, and is turned away if too many are waiting."""
+    """A sender waits until its rows are stored, and is turned away if too many are waiting.
 
-    def __init__(self) -> None:
+    The `position` holds fingerprints of the last requests that had a key. It is stored with their
+    rows, so a request that is sent again counts once, even across a restart.
+    """
+
+    def __init__(self, position: list[str] | None = None) -> None:
         self._changed = threading.Condition()
-        self._waiting: list[tuple[Delivery, Future[None]]] = []
+        self._known = deque(position or (), maxlen=MOST_KEYS)
+        self._waiting: list[tuple[Delivery, str, Future[None]]] = []
         self._unanswered: set[Future[None]] = set()
         self._closed = False
 
-    def post(self, body: bytes) -> Delivery:
+    def post(self, body: bytes, key: str = "") -> Delivery:
         """Hand over JSON, JSON Lines or CSV with a header. Returns once the rows are safe."""
         sent, stored = _parsed(body), Future[None]()
+        # With the body in it, a key that is reused by mistake loses no rows.
+        mark = key and blake2b(repr(key).encode() + body, digest_size=8).hexdigest()
         if sent.rows > MOST_WAITING_ROWS:
             raise InputError(f"Send at most {MOST_WAITING_ROWS:,} rows at once.")
         with self._changed:
@@ -54,7 +64,7 @@ class Posted(Source):
             crowded = len(self._unanswered) >= MOST_WAITING_SENDERS
             if crowded or self.backlog + sent.rows > MOST_WAITING_ROWS:
                 raise UnavailableError("The stream is behind. Send these rows again in a moment.")
-            self._waiting.append((sent, stored))
+            self._waiting.append((sent, mark, stored))
             self._unanswered.add(stored)
             self.backlog += sent.rows
             self._changed.notify()
@@ -67,12 +77,17 @@ class Posted(Source):
                 return None
             taken, self._waiting, self.backlog = self._waiting, [], 0
         delivery = Delivery()
-        for sent, stored in taken:
+        for sent, mark, stored in taken:
+            delivery.receipts.append(partial(self._answer, stored))
+            if mark in self._known:
+                continue
+            if mark:
+                self._known.append(mark)
+                delivery.position = list(self._known)
             delivery.parts += sent.parts
             delivery.absent |= sent.absent
             delivery.malformed += sent.malformed
             delivery.examples += sent.examples
-            delivery.receipts.append(partial(self._answer, stored))
         return delivery
 
     def _answer(self, stored: Future[None]) -> None:

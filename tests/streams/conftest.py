@@ -4,17 +4,18 @@ import shutil
 import socket
 import subprocess
 import threading
+from getpass import getuser
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 
 class Mosquitto:
-    def __init__(self, program, folder):
+    def __init__(self, program, folder, settings):
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         self.address, config = f"127.0.0.1:{self.port}", folder / "mosquitto.conf"
-        config.write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous true\n")
+        config.write_text(f"listener {self.port} 127.0.0.1\n{settings}\n")
         self._command = [program, "-c", str(config)]
         self.start()
 
@@ -26,19 +27,45 @@ class Mosquitto:
         self._process.kill()
         self._process.communicate()
 
-    def publish(self, topic, messages, qos=1):
+    def publish(self, topic, messages, qos=1, **login):
         from paho.mqtt.publish import multiple
 
         texts = [each if isinstance(each, bytes) else json.dumps(each) for each in messages]
-        multiple([(topic, text, qos, False) for text in texts], "127.0.0.1", self.port)
+        multiple([(topic, text, qos, False) for text in texts], "127.0.0.1", self.port, **login)
 
 
 @pytest.fixture
-def broker(unavailable, tmp_path):
-    program = shutil.which("mosquitto", path=os.environ["PATH"] + os.pathsep + "/usr/sbin")
-    if not program:
-        unavailable("mosquitto is not installed")
-    running = Mosquitto(program, tmp_path)
+def program(unavailable):
+    def find(name):
+        found = shutil.which(name, path=os.environ["PATH"] + os.pathsep + "/usr/sbin")
+        return found or unavailable(f"{name} is not installed")
+
+    return find
+
+
+@pytest.fixture
+def broker(program, tmp_path):
+    running = Mosquitto(program("mosquitto"), tmp_path, "allow_anonymous true")
+    yield running
+    running.stop()
+
+
+@pytest.fixture
+def guarded_broker(program, tmp_path):
+    """It speaks only TLS, under its own `certificate`, and only to plant:p@ss."""
+    key, certificate, logins = (tmp_path / name for name in ("key.pem", "cert.pem", "logins"))
+    request = (
+        "req -x509 -newkey rsa:2048 -nodes -subj /CN=plant -addext subjectAltName=IP:127.0.0.1"
+    )
+    for command in (
+        [program("openssl"), *request.split(), "-keyout", key, "-out", certificate],
+        [program("mosquitto_passwd"), "-c", "-b", logins, "plant", "p@ss"],
+    ):
+        subprocess.run(command, check=True, capture_output=True)
+    # Started by root, it would otherwise become a user who cannot read these files.
+    files = f"keyfile {key}\ncertfile {certificate}\npassword_file {logins}\nuser {getuser()}"
+    running = Mosquitto(program("mosquitto"), tmp_path, files)
+    running.certificate = str(certificate)
     yield running
     running.stop()
 

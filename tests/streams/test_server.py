@@ -38,8 +38,11 @@ def test_streams_resume_by_themselves_and_lose_nothing(tmp_path, broker, receive
     values[[250, 750]] = 50, -900
     rows = [{"value": value} for value in values.tolist()]
 
-    def get(source, path, body=None):
-        with urlopen(Request(f"{server.url}/api/reviews/{ids[source]}/{path}", body)) as reply:
+    posted = json.dumps([*rows, 5]).encode()
+
+    def get(source, path, body=None, key=""):
+        url = f"{server.url}/api/reviews/{ids[source]}/{path}"
+        with urlopen(Request(url, body, {"Idempotency-Key": key})) as reply:
             return reply.read()
 
     def send(part):
@@ -59,7 +62,7 @@ def test_streams_resume_by_themselves_and_lose_nothing(tmp_path, broker, receive
     with Server(home.root, *options) as server:
         until(subscribed)
         send(rows[:300])
-        receipt = json.loads(get("http", "rows", json.dumps([*rows, 5]).encode()))
+        receipt = json.loads(get("http", "rows", posted, "one"))
         assert (receipt["accepted"], receipt["malformed"]) == (900, 1)
         with pytest.raises(HTTPError, match="400"):
             get("http", "rows", b"{oops")
@@ -70,9 +73,14 @@ def test_streams_resume_by_themselves_and_lose_nothing(tmp_path, broker, receive
         server.start()
         until(lambda: have(900))
         until(lambda: {250, 750} <= {event["peak"] for event in receiver.events})
+        # The sender may never have had the first answer.
+        assert json.loads(get("http", "rows", posted, "one")) == receipt
         found = {source: pd.read_csv(io.BytesIO(get(source, "export.csv"))).value for source in ids}
         assert found["file"].tolist() == found["http"].tolist() == values.tolist()
         # A message that was stored but not yet acknowledged comes again.
         until(lambda: set(pd.read_csv(io.BytesIO(get("mqtt", "export.csv"))).value) == set(values))
         assert json.loads(get("http", "pulse"))["malformed"] == 2
+        get("http", "rows", b"value\n1", "one")
+        get("http", "rows", posted, "two")
+        assert reviews.get(ids["http"]).row_count == 1801
         assert "Traceback" not in server.log

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from benchmarks.cluster import until
 from oddsift.errors import InputError, UnavailableError
-from oddsift.streams import lines, mqtt, posted
-from oddsift.streams.access import Allowed, Broker
+from oddsift.streams import lines, posted
+from oddsift.streams.access import Allowed
 from oddsift.streams.files import GrowingFile
 from oddsift.streams.lines import Lines
 from oddsift.streams.played import playing
@@ -58,6 +58,52 @@ def test_json_lines_skip_what_is_no_record():
     delivery = fed(text, 10**6)
     assert records(delivery) == [{"a": 1, "b.c": 2}, {"a": 3, "b.c": None}]
     assert (delivery.malformed, delivery.absent) == (4, {"b.c"})
+
+
+ODD_CELLS = [
+    "",
+    '""',
+    "a",
+    "b",
+    '"a,""b"',
+    '"a\nb"',
+    'a"b',
+    '"a"b',
+    '"a',
+    "1,2",
+    "#",
+    " ",
+    "é",
+    "\r",
+]
+ODD_RECORDS = [
+    *('{"a": null, "b": "x"}', '{"a": 1}', '{"a": 1.5, "b": "x"}', '{"b": "y", "a": 2}', "{}"),
+    *('{"a": 1, "b": "x", "c": 0}', '{"a": 1, "b": "x"} {"a": 2, "b": "y"}', '{"a": 1, "b": 2}'),
+    *('{"a": 1, "b": "2026-01-02"}', '{"a": 1, "b": "\\ud800"}', '{"a": 1, "b": {"c": 1}}', "7"),
+    *('{"a": 99999999999999999999, "b": "x"}', '{"a": NaN, "b": "x"}', '[{"a": 1}]', "null", "{"),
+]
+
+
+def same_in_bulk_and_line_by_line(head, good, odd):
+    data = "\n".join([head, *[good] * 50, odd, *[good] * 50]).encode()
+    bulk = fed(data, len(data))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lines, "_FEW_LINES", 1000)
+        single = fed(data, len(data))
+    assert len(records(bulk)) > 70
+    assert (records(bulk), bulk.examples) == (records(single), single.examples)
+    assert bulk.absent == single.absent
+
+
+@pytest.mark.parametrize("first", ODD_CELLS)
+def test_an_odd_line_among_many_reads_as_it_does_alone(first):
+    for second in ODD_CELLS:
+        same_in_bulk_and_line_by_line("a,b", '1,"x"', f"{first},{second}")
+
+
+@pytest.mark.parametrize("odd", ODD_RECORDS)
+def test_an_odd_record_among_many_reads_as_it_does_alone(odd):
+    same_in_bulk_and_line_by_line("", '{"a": 1, "b": "x"}', odd)
 
 
 class Tail:
@@ -132,57 +178,6 @@ def test_a_sender_is_answered_only_after_the_receipt_and_is_pushed_back(monkeypa
         source.close()
         with pytest.raises(UnavailableError, match="Send them again"):
             second.result()
-
-
-def subscribed(broker, client_id=""):
-    source = mqtt.Subscription(Broker.parse(broker.address)[0], "plant/#", client_id)
-    until(lambda: not source.trouble)
-    return source
-
-
-def collected(source, count):
-    deliveries = []
-
-    def enough():
-        deliveries.extend(filter(None, [source.read()]))
-        return sum(each.rows + each.malformed + each.dropped for each in deliveries) >= count
-
-    until(enough)
-    return deliveries
-
-
-def test_mqtt_sends_again_what_got_no_receipt_and_reconnects(broker):
-    source = subscribed(broker, "test")
-    broker.publish("plant/a", [{"a": 1}, b"{oops", 21.5])
-    deliveries = collected(source, 3)
-    assert sum(each.malformed for each in deliveries) == 1
-    assert records(*deliveries)[-1]["value"] == 21.5
-    for receipt in (receipt for each in deliveries for receipt in each.receipts):
-        receipt()
-    broker.publish("plant/a", [{"a": 2}])
-    collected(source, 1)
-    source.close()
-    broker.publish("plant/a", [{"a": 3}])
-    source = subscribed(broker, "test")
-    assert records(*collected(source, 2)) == [{"a": 2}, {"a": 3}]
-    broker.stop()
-    until(lambda: "trying again" in source.trouble)
-    broker.start()
-    until(lambda: not source.trouble)
-    broker.publish("plant/b", [{"a": 4}])
-    assert records(*collected(source, 1)) == [{"a": 4}]
-    source.close()
-
-
-def test_mqtt_counts_what_it_drops(broker, monkeypatch):
-    source = subscribed(broker)
-    monkeypatch.setattr(mqtt, "MOST_WAITING", 10)
-    broker.publish("plant/a", [{"a": at} for at in range(50)], qos=0)
-    broker.publish("plant/a", [{"a": 50}])
-    until(lambda: len(source._waiting) == 11)
-    delivery = source.read()
-    assert (delivery.rows, delivery.dropped) == (11, 40)
-    source.close()
 
 
 def test_a_webhook_tries_again_and_follows_no_redirect(receiver):

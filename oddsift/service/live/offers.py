@@ -15,9 +15,9 @@ def wake(session: StreamSession) -> None:
         session.configure({})
 
 
-def post(session: StreamSession, body: str) -> dict[str, Any]:
+def post(session: StreamSession, body: str, key: str = "") -> dict[str, Any]:
     """Take the rows in `body`, which is base64. They are stored by the time this returns."""
-    sent = session.post(base64.b64decode(body))
+    sent = session.post(base64.b64decode(body), key)
     return {"accepted": sent.rows, "malformed": sent.malformed, "examples": sent.examples}
 
 

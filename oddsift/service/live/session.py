@@ -132,7 +132,7 @@ class StreamSession(Session):
                 self._start_feed()
         return self.status()
 
-    def post(self, body: bytes) -> Delivery:
+    def post(self, body: bytes, key: str) -> Delivery:
         if self.plan.source != "http":
             raise InputError("This stream does not take its rows by HTTP POST.")
         self.job.wait(30)
@@ -141,7 +141,7 @@ class StreamSession(Session):
             raise UnavailableError(self.job.error or "The stream is paused.")
         if not (feed.connected.wait(1) and feed.pump and isinstance(feed.pump.source, Posted)):
             raise UnavailableError(feed.trouble or "The stream is starting.")
-        return feed.pump.source.post(body)
+        return feed.pump.source.post(body, key)
 
     @property
     def _has_models(self) -> bool:
@@ -192,7 +192,7 @@ class StreamSession(Session):
         if plan.source == "mqtt":
             return Subscription(self._allowed.broker(plan.broker), plan.topic, f"oddsift{self.id}")
         if plan.source == "http":
-            return Posted()
+            return Posted(position)
         return playing(
             self.origin.table(settings) if plan.source == "replay" else None,
             settings.speed,
