@@ -112,7 +112,7 @@ def list_users() -> None:
 
 
 @click.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=options.NEW_FILE)
 def backup(file: Path) -> None:
     """Write every review, label and account to FILE, a ZIP. oddsift may be running."""
     from ..store.backup import back_up

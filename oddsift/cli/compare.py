@@ -74,6 +74,7 @@ def compare(
     from ..experiments import comparison
     from ..review.answers import read_answers
 
+    options.note_compiling()
     result = comparison.compare(
         table,
         names,

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ..tables import Table
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
 detector = click.option(
     "--detector",
@@ -29,8 +30,6 @@ settings = click.option(
     metavar="NAME=VALUE",
     help="A setting of the detector; `oddsift list` names them. May be repeated.",
 )
-label = click.option("--label", metavar="COL", help="The known-label column; never a feature.")
-ignore = click.option("--ignore", default="", metavar="A,B", help="Columns to leave out.")
 seed = click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, show_default=True)
 budget = click.option(
     "--budget",
@@ -39,7 +38,9 @@ budget = click.option(
     show_default=True,
     help="The share of rows to flag.",
 )
-
+output = click.option(
+    "-o", "--output", type=NEW_FILE, help="Write here instead of to standard output."
+)
 
 _READING = (
     click.option("--label", metavar="COL", help="The known-label column; never a feature."),
@@ -63,7 +64,7 @@ SPELLING = ("encoding", "separator", "decimal", "header", "day_first")
 
 
 def reading(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options of `read`. The command takes them as `**reading`."""
+    """Add the options of `read`, which the command takes as keywords."""
     for option in reversed(_READING):
         command = option(command)
     return command
@@ -87,12 +88,6 @@ def read(
     chosen = reading_options(reading)
     chosen = chosen if columns else {key: chosen[key] for key in SPELLING}
     return read_table(file, fewest_rows=fewest_rows, **chosen)
-
-
-def output(command: Callable[..., Any]) -> Callable[..., Any]:
-    path = click.Path(dir_okay=False, path_type=Path)
-    hint = "Write here instead of to standard output."
-    return click.option("-o", "--output", type=path, help=hint)(command)
 
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:
@@ -121,6 +116,13 @@ def pairs(texts: tuple[str, ...]) -> dict[str, str]:
         if "=" not in text:
             raise InputError(f"Write {text!r} as NAME=VALUE.")
     return dict(text.rsplit("=", 1) for text in texts)
+
+
+def note_compiling() -> None:
+    """Say so if this run has to compile, as the first one after installing does."""
+    from ..compiling import announce_compiling
+
+    announce_compiling(note)
 
 
 def note(text: str) -> None:

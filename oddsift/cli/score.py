@@ -26,8 +26,8 @@ from . import options
 )
 @click.option("--model", type=options.FILE, help="Apply what a saved review (.oddsift) learnt.")
 @click.option("--answers", type=options.FILE, help="First learn from the labels in this file.")
-@click.option("--save", type=click.Path(dir_okay=False, path_type=Path), help="Save the review.")
-@click.option("--report", type=click.Path(dir_okay=False, path_type=Path), help="Write HTML.")
+@click.option("--save", type=options.NEW_FILE, help="Save the review.")
+@click.option("--report", type=options.NEW_FILE, help="Write HTML.")
 @options.output
 @options.reading
 def score(
@@ -58,13 +58,11 @@ def score(
         raise InputError(f"A saved review brings its own settings, so leave out {fixed[0]}.")
     table = options.read(file, reading, fewest_rows=1 if model or fit_on else 2)
 
-    from ..compiling import announce_compiling
     from ..review import Review
     from ..review.results import Results
     from ..tables import wording
 
-    announce_compiling(options.note)
-
+    options.note_compiling()
     if model:
         review = Review.load(model)
     else:

@@ -1,6 +1,7 @@
 """`oddsift simulate`."""
 
 import json
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import click
 
 from ..errors import InputError
-from ..experiments.design import INITIAL_POOLS, METRICS, ORACLES, SCALINGS, SPLITS
+from ..experiments.design import INITIAL_POOLS, METRICS, ORACLES, SCALINGS, SPLITS, Experiment
 from . import options
 from .admin import on_team
 
@@ -42,6 +43,24 @@ def _values(text: str) -> list[Any]:
         return [json.loads(text)]
     except ValueError:
         raise InputError(f"{text!r} is not a JSON list.") from None
+
+
+def _run_one(file: Path, reading: dict[str, Any], design: Experiment) -> dict[str, Any]:
+    """Unlike a grid of one, this reads the file once and shows the progress of the rounds."""
+    from oddsift.detectors import watch_progress
+
+    from ..experiments.run import simulate
+    from ..tables import read_table
+
+    table = read_table(file, **reading)
+    hidden = not sys.stderr.isatty()
+    with (
+        click.progressbar(length=100, file=sys.stderr, hidden=hidden) as bar,
+        watch_progress(lambda share, _: bar.update(int(100 * share) - bar.pos)),
+    ):
+        result = simulate(table, name=file.name, **vars(design))
+        bar.update(100 - bar.pos)
+    return result
 
 
 @click.command()
@@ -82,28 +101,34 @@ def simulate(
     Several values, as in --strategy top,random, make a grid of every combination.
     """
     options.check_output(output, file)
-    if output and not output.parent.is_dir():
-        raise InputError(f"There is no folder {output.parent} to write {output.name} in.")
     given = {name: rest.pop(name) for name in (axis.replace("-", "_") for axis in _AXES)}
     for name, text in options.pairs(settings).items():
         given[name if "." in name else f"detector.{name}"] = text
     axes: dict[str, Any] = {name: _values(text) for name, text in given.items() if text}
     axes["seed"] = range(seed, seed + seeds)
 
-    from ..experiments import plan_grid, run_grid, save_results
+    from joblib import parallel_config
 
-    plan = plan_grid(file, axes, options.reading_options(rest), metrics=options.names(metrics))
-    folder = (
-        output if output and (output.is_dir() or (len(plan) > 1 and not output.suffix)) else None
-    )
-    with TemporaryDirectory() as scratch:
-        results = run_grid(
-            plan, folder or scratch, workers=jobs, spread=on_team() if team else None
-        )
+    from ..experiments import grid, save_results
+
+    options.note_compiling()
+    reading, fixed = options.reading_options(rest), {"metrics": options.names(metrics)}
+    designs = grid.designs_of(axes, fixed)
+    to_folder = output and (output.is_dir() or (len(designs) > 1 and not output.suffix))
+    if len(designs) == 1 and not (to_folder or team):
+        results = [_run_one(file, reading, designs[0])]
+    else:
+        plan = grid.plan_grid(file, axes, reading, **fixed)
+        with (
+            TemporaryDirectory() as scratch,
+            parallel_config("loky", initializer=options.note_compiling),
+        ):
+            folder = output if output and to_folder else scratch
+            results = grid.run_grid(plan, folder, workers=jobs, spread=on_team() if team else None)
     shown = results[0] if len(results) == 1 else results
     if output is None:
         click.echo(json.dumps(shown))
-    elif folder is None:
+    elif not to_folder:
         save_results(shown, output)
     for status in (result["status"] for result in results):
         if status["exit_code"].endswith("_error"):

@@ -88,8 +88,7 @@ def _open(
 @click.option("--webhook", metavar="URL", help="POST each new event there, as JSON.")
 @options.output
 @options.reading
-@click.pass_context
-def stream(context: click.Context, /, source: str, **given: Any) -> None:
+def stream(source: str, **given: Any) -> None:
     """Write SOURCE's rows as they arrive, each with its score, rank, flag and reason, as CSV.
 
     SOURCE is a file, - for standard input, mqtt://HOST:PORT/TOPIC, or the word generator. Rows are
@@ -113,14 +112,15 @@ def stream(context: click.Context, /, source: str, **given: Any) -> None:
     from ..streams.intake import Columns
     from .printer import Printer
 
+    options.note_compiling()
     detector = catalog.build("detector", given["detector"], values)
     if published := bool(given["preset"]):
         from oddsift.detectors import WindowedPCAKMeans
 
-        if given["detector"] != catalog.default("detector") or values:
+        if options.given("detector", "settings"):
             raise InputError("The preset is a detector: leave out --detector and --set.")
         for name in ("window", "budget"):
-            if context.get_parameter_source(name) is click.core.ParameterSource.DEFAULT:
+            if not options.given(name):
                 given[name] = getattr(choices.PUBLISHED, name)
         detector = WindowedPCAKMeans(window=given["window"])
     review = Review(detector, window=given["window"], budget=given["budget"], random_state=seed)

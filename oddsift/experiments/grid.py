@@ -39,6 +39,14 @@ def _combined(fixed: Mapping[str, Any], chosen: Iterable[tuple[str, Any]]) -> di
     return settings
 
 
+def designs_of(axes: Mapping[str, Sequence[Any]], fixed: Mapping[str, Any]) -> list[Experiment]:
+    """The checked settings of each combination of `axes`."""
+    if not 0 < (count := prod(map(len, axes.values()))) <= MOST_RUNS:
+        raise InputError(f"A grid has 1 to {MOST_RUNS:,} runs; this one would have {count:,}.")
+    combinations = (zip(axes, values, strict=True) for values in product(*axes.values()))
+    return [Experiment.of(_combined(fixed, chosen)) for chosen in combinations]
+
+
 def plan_grid(
     file: str | PathLike[str],
     axes: Mapping[str, Sequence[Any]],
@@ -50,10 +58,7 @@ def plan_grid(
     If any one of them is impossible, InputError says why. A job's id follows from its settings and
     the file's contents.
     """
-    if not 0 < (count := prod(map(len, axes.values()))) <= MOST_RUNS:
-        raise InputError(f"A grid has 1 to {MOST_RUNS:,} runs; this one would have {count:,}.")
-    combinations = (zip(axes, values, strict=True) for values in product(*axes.values()))
-    designs = [Experiment.of(_combined(fixed, chosen)) for chosen in combinations]
+    designs = designs_of(axes, fixed)
     reading = dict(reading or {})
     table = read_table(file, **reading)
     for design in {(d.split, d.initial, d.initial_size): d for d in designs}.values():

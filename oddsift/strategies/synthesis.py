@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.svm import SVC
 
 from oddsift.detectors import SVDD, Problem, Terms, kernel_sums, shifted_rows
 
@@ -129,6 +128,8 @@ class NaiveMarginSynthesis(BoundarySynthesis):
         y = np.pad(signs > 0, (0, len(X) - len(taught)))
         if not self.penalty or y.all() or not y.any():
             return lambda X: np.zeros(len(X))
+        from sklearn.svm import SVC  # Slow to import, and every review imports this file.
+
         with warnings.catch_warnings():
             # An anomaly amid normal rows can take long to separate; a rough penalty does as well.
             warnings.simplefilter("ignore", ConvergenceWarning)

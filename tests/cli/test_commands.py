@@ -3,11 +3,13 @@ import json
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
 
 from oddsift import Review, read_table
+from oddsift.tables import Preparation
 
 ADDED = ["oddsift_score", "oddsift_rank", "oddsift_flagged", "oddsift_reason"]
 
@@ -75,6 +77,15 @@ def test_list_names_the_catalog(run):
 def test_each_process_imports_only_what_it_needs(module, heavy):
     code = f"import sys, {module}; sys.exit({heavy!r} in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("command", ["score", "stream", "compare", "simulate"])
+def test_a_command_that_compiles_says_so_once(run, payments_csv, monkeypatch, command):
+    transform = Preparation.transform
+    kernel = numba.njit(lambda: 0)
+    monkeypatch.setattr(Preparation, "transform", lambda *given: kernel() or transform(*given))
+    assert run(command, payments_csv).stderr.count("Compiling for this machine") == 1
+    assert "Compiling" not in run(command, payments_csv).stderr
 
 
 def test_fit_on_flags_by_false_alarm_rate(run, payments, payments_csv, tmp_path):
