@@ -36,7 +36,7 @@ def _sweep(matrix: np.ndarray, signs: np.ndarray, weights: np.ndarray, scores: n
             change = np.float32(weight - weights[one])
             if abs(change) > _TOLERANCE / 10:
                 weights[one] += change
-                settled settled &= abs(change) < _TOLERANCE= bool(abs(change) < _TOLERANCE)
+                settled = settled and bool(abs(change) < _TOLERANCE)
                 for other in range(len(signs)):
                     scores[other] += change * row[other]
         if settled:
