@@ -22,6 +22,7 @@ from .times import DURATION, TIME, day_comes_first
 _MOSTLY = 0.8
 # 192.168.100.200 is no number with points between its thousands.
 _ADDRESS = r"^(?:(?:[01]?\d?\d|2[0-5]\d)(?:\.|$)){4}$"
+_PAST_THE_CLOCK = r"^(?:2[5-9]|[3-9]\d|\d{3,}):"
 _EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
@@ -92,7 +93,8 @@ def _spell(name: str, cells: Cells, options: TextOptions) -> tuple[Field, pa.Arr
         return Field(name, Role.NUMBER), sample
     if not share_matching(sample, r"\p{Nd}|∞") or share_matching(sample, _ADDRESS) >= _MOSTLY:
         return Field(name, Role.CATEGORY), None
-    if naming.names_duration(name) and _mostly(share_matching(sample, DURATION), len(sample)):
+    lasting = naming.names_duration(name) or share_matching(sample, _PAST_THE_CLOCK)
+    if lasting and _mostly(share_matching(sample, DURATION), len(sample)):
         return Field(name, Role.NUMBER, clocked=True), None
     if _mostly(share_matching(sample, TIME), len(sample)):
         day_first = options.day_first

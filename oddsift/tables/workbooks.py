@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -36,6 +37,8 @@ from .unpacking import DAMAGE, check_zip, damaged
 # Without a column of numbers, fewer rows than this are a cover or a page of notes.
 _ROWS_OF_WORDS = 10
 _LONGEST_GAP = 10_000
+# OpenDocument's durations of under a day arrive as times of day, and longer ones like this.
+_ISO_DURATION = re.compile(r"PT(\d+)H(\d\d)M(\d\d(?:\.\d+)?)S")
 
 
 def list_sheets(data: bytes) -> list[str]:
@@ -147,6 +150,9 @@ def _read_sheet(book: CalamineWorkbook, name: str, options: TextOptions) -> Shee
 def _text(value: Any) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
+    if isinstance(value, str):
+        lasts = value.startswith("PT") and _ISO_DURATION.fullmatch(value)
+        return ":".join(lasts.groups()) if lasts else value
     if isinstance(value, CellError):
         return value.value
     if isinstance(value, datetime.timedelta):

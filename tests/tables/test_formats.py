@@ -7,6 +7,7 @@ import json
 import uuid
 import zipfile
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -168,6 +169,21 @@ def test_a_sheet_made_for_people(read):
     assert table.names == ("code", "amount", "share")
     assert table.cells([0]) == [["00501", "10.5", "#DIV/0!"]]
     assert_array_equal(table.numbers, [[10.5, np.nan], [20, 0.125], [4, 0.5]])
+
+
+@pytest.mark.parametrize("suffix", ["xls", "ods", "xlsb"])
+def test_workbooks_that_other_programs_saved(read, suffix):
+    """LibreOffice 7.4 saved the .xls and .ods, with a title and a total; pyxlsbwriter the .xlsb."""
+    content = Path(__file__).with_name("workbooks").joinpath(f"orders.{suffix}").read_bytes()
+    table = read(content, f"t.{suffix}")
+    assert table.notes[0] == "This is the sheet “Orders”. The workbook also has “Old”."
+    assert table.cells([2])[0][:5] == ["106", "2024-01-30", "2024-01-28 23:30:00", "Łódź", "00500"]
+    assert table.schema.number_names[:3] == ("amount", "share", "took")
+    assert_array_equal(table.column("amount").numbers, [12.5, 1234.25, np.nan, -3, 0.1, 99])
+    assert_array_equal(table.column("share").numbers, [0.25, 0.5, 0.125, 1, 0.75, np.nan])
+    assert_array_equal(table.column("took").numbers / 60, [1, 90, 5, 1500, 2, 3])
+    with pytest.raises(InputError, match="cut short"):
+        read(content[: len(content) // 2], f"t.{suffix}")
 
 
 def test_stored_numbers_are_not_read_by_the_decimal_mark_of_text(read):

@@ -19,6 +19,13 @@ def test_a_plain_pattern_becomes_one_short_rule(opened, payments):
     assert 15 <= rule.rows <= 26
 
 
+def test_the_few_columns_that_matter_are_found_among_many():
+    X = np.random.default_rng(0).normal(size=(1000, 300))
+    X[:10, 250], X[10:20, 170], X[20:30, 299] = 9, -9, np.nan
+    rules = rules_for(as_table(X), np.arange(30), np.arange(30, 40), np.arange(40, 1000))
+    assert sorted(rule.words() for rule in rules) == ["x171 ≤ -8", "x251 ≥ 8", "x300 is blank"]
+
+
 def test_without_anomalies_there_is_no_rule(opened, payments):
     assert find_rules(opened(payments, {25: "normal"})) == []
 

@@ -1,5 +1,7 @@
 """What is typical of each column by itself."""
 
+import math
+
 import numpy as np
 
 from ...tables import Column
@@ -42,8 +44,8 @@ class Numbers:
         if at not in self._histograms:
             self._histograms[at] = Histogram(self.sorted.lines[at])
         histogram = self._histograms[at]
-        if np.isnan(value):
-            if np.isnan(written):
+        if math.isnan(value):
+            if math.isnan(written):
                 shown, verb, state = "no number", "has no number", "blank"
             else:
                 shown, state = f"{written:.12g}", "missing"

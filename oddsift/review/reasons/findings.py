@@ -1,6 +1,7 @@
 """One reason, ready to be shown, and the pieces that it is made of."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class Finding:
     """The other columns of an odd combination."""
 
 
+@lru_cache(maxsize=4096)
 def figure(value: float, digits: int = 4) -> str:
     """A number as people would say it: a few digits, and no exponent in everyday sizes."""
     if 10 ** (digits - 1) <= abs(value) < 1e15:
