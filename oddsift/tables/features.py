@@ -1,6 +1,7 @@
 """From a table to the matrix that detectors see."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ _MOST_BLANK_FEATURES = 3
 _BLOCK_CELLS = 2**17
 _BLOCK_ROWS = 2**15
 _FEW_ROWS = 64
+_FIRST_COMPARED = 6
 # A stream has outgrown its preparation when a column's spread has changed by this factor, or when
 # this share of its rows is out of range, newly blank or of a new category.
 _SPREAD_FACTOR = 8.0
@@ -182,17 +184,19 @@ def _repeats(table: Table, categories: list[str]) -> list[str]:
     hashes = np.zeros(len(table), np.uint64)
     columns = [*table.numbers.T, *(table.column(name).codes for name in categories)]
 
-    def mix(start: int) -> None:
+    def mix(part: list[np.ndarray], start: int) -> None:
         block = hashes[start : start + _BLOCK_ROWS]
-        for values in columns:
+        for values in part:
             block ^= (values[start : start + _BLOCK_ROWS] + 0.0).view(np.uint64)
             block ^= block >> np.uint64(32)
             block *= np.uint64(0x9E3779B97F4A7C15)
 
-    each(mix, range(0, len(table), _BLOCK_ROWS), len(table) * len(columns))
-    hashes.sort()
-    if not (repeats := np.count_nonzero(hashes[1:] == hashes[:-1])):
-        return []
+    # The first few columns often tell all rows apart.
+    for part in filter(None, (columns[:_FIRST_COMPARED], columns[_FIRST_COMPARED:])):
+        each(partial(mix, part), range(0, len(table), _BLOCK_ROWS), len(table) * len(part))
+        ordered = np.sort(hashes)
+        if not (repeats := np.count_nonzero(ordered[1:] == ordered[:-1])):
+            return []
     return [
         f"Repeated rows: {repeats:,} of {len(table):,} have the same numbers and categories as "
         "an earlier row. Equal rows get equal scores."

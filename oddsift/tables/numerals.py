@@ -11,6 +11,7 @@ from .cells import Cells, is_text, share_matching, without_blanks
 
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|kr\\.?|zł|Kč"
 _DECORATION = rf"""(?:[A-Z]{{1,2}}\$|\p{{Sc}}|[%‰"]|{_CODES})\s*|^['=]"""
+_TO_FLOAT = pc.CastOptions.unsafe(pa.float64())
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -34,7 +35,7 @@ def parse_numbers(
     # Chunk by chunk, so that one odd cell sends only its neighbours down the slow path.
     start, clean = 0, decimal == "."
     for chunk in cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]:
-        parsed = plain_numbers(chunk) if clean else None
+        parsed = plain_numbers(chunk, likely=start > 0) if clean else None
         if parsed is None:
             clean = False
             parsed = _with_gaps(chunk, unit) if decimal == "." else None
@@ -61,18 +62,19 @@ def _with_gaps(text: pa.Array, unit: str) -> np.ndarray | None:
     return values
 
 
-def plain_numbers(text: pa.Array) -> np.ndarray | None:
+def plain_numbers(text: pa.Array, likely: bool = False) -> np.ndarray | None:
     """The values, if every cell is null or spelled as a program would spell it."""
     try:
         # A cast that fails is slow, so a few cells go first.
-        _floats(text[:20])
+        if not likely:
+            _floats(text[:20])
         return _floats(text)
     except pa.ArrowInvalid:
         return None
 
 
 def _floats(cells: Cells) -> np.ndarray:
-    return to_numpy(pc.cast(cells, pa.float64(), safe=False))
+    return to_numpy(pc.call_function("cast", [cells], _TO_FLOAT))
 
 
 def _parse(text: pa.Array, decimal: str, unit: str) -> np.ndarray:
@@ -122,8 +124,5 @@ def common_unit(sample: pa.Array) -> str:
 
 def decimal_shown(sample: pa.Array) -> str | None:
     """The decimal mark that undecorated cells prove, if they prove one."""
-    # The usual case, which spares a wide table two patterns for each column.
-    if (values := plain_numbers(sample)) is not None and (np.abs(values[values != 0]) < 1).any():
-        return "."
     point, comma = (share_matching(sample, _SPELLING[decimal]) for decimal in ".,")
     return None if point == comma else "." if point > comma else ","

@@ -30,6 +30,7 @@ _CODES = frozenset(
     for short in (1, 0.1, 0.01)
 ) | {-32768.0, 32767.0, 65535.0, -2147483648.0, 2147483647.0, 4294967295.0}
 _MOST_SAMPLED = 50_000
+_WIDE = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +89,9 @@ def fit_scale(numbers: np.ndarray, names: tuple[str, ...]) -> tuple[Scale, list[
     """The scale of each column of (n, k) `numbers`, and notes on codes and wild values."""
     found: list[dict[str, np.ndarray]] = [{} for _ in names]
     sampled: np.ndarray | slice = slice(None)
-    if len(numbers) > _MOST_SAMPLED:
-        sampled = np.sort(np.random.default_rng(0).integers(len(numbers), size=_MOST_SAMPLED))
+    size = _MOST_SAMPLED if len(names) <= _WIDE else _MOST_SAMPLED // 5
+    if len(numbers) > size:
+        sampled = np.sort(np.random.default_rng(0).integers(len(numbers), size=size))
 
     def fit(at: int) -> tuple[float, ...]:
         column = np.ascontiguousarray(numbers[:, at])

@@ -1,5 +1,6 @@
 """Which columns hold numbers or dates, and how the file spells them."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -39,6 +40,8 @@ def spell_fields(grid: pa.Table, options: TextOptions, separator: str) -> list[F
     columns = list(zip(grid.column_names, grid.columns, strict=True))
 
     def spell(column: tuple[str, Cells]) -> tuple[Field, pa.Array | None, str | None]:
+        if _is_plainly_decimal(column[1]):
+            return Field(column[0], Role.NUMBER), None, "."
         field, digits = _spell(*column, options)
         if digits is None or not _has_marks(digits, column[1], separator):
             return field, None, None
@@ -67,6 +70,14 @@ def spell_fields(grid: pa.Table, options: TextOptions, separator: str) -> list[F
             shown[name] = next(iter(marks)) if len(marks) == 1 else _usual(name, digits, separator)
     others = "," if marks == {","} else "."
     return [replace(f, decimal=options.decimal or shown.get(f.name, others)) for f in fields]
+
+
+def _is_plainly_decimal(cells: Cells) -> bool:
+    """Whether it holds numbers like 0.5, as most columns do. This is many times quicker to see."""
+    if not is_text(cells) or plain_numbers(sample := spread_sample(cells)) is None:
+        return False
+    texts = sample[:50].to_pylist()
+    return any(text and "." in text and not re.match(_EITHER_WAY, text) for text in texts)
 
 
 def _has_marks(digits: pa.Array, cells: Cells, separator: str) -> bool:

@@ -108,7 +108,7 @@ def _ends_with_total(grid: pa.Table) -> bool:
         return False
     # Under any other word, or none, a row of totals shows itself by its sums.
     filled = np.flatnonzero(np.isfinite(values) & (values != 0)).tolist()
-    # Sums of many rows lie beyond single rows, and seeing that spares adding them up.
+    # Sums of many rows lie beyond the first rows, and seeing that spares adding them up.
     ordinary = (_reaches(grid.column(at)[:_MANY_ROWS], values[at]) for at in filled[:3])
     if len(grid) > _MANY_ROWS and all(ordinary):
         return False
@@ -123,4 +123,6 @@ def _ends_with_total(grid: pa.Table) -> bool:
 
 
 def _reaches(cells: Cells, value: float) -> bool:
-    return bool((np.abs(parse_numbers(cells)) >= abs(value)).any())
+    """Whether these few cells, or their sum if none is negative, come to `value` already."""
+    numbers = np.nan_to_num(parse_numbers(cells), posinf=0, neginf=0)
+    return bool((numbers.sum() if numbers.min() >= 0 else np.abs(numbers).max()) > abs(value))
