@@ -1,9 +1,8 @@
 """k-means over a sliding window."""
 
 import numpy as np
+import scipy  # It loads each of its parts when first used.
 from numpy.typing import ArrayLike
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 
 from .arrays import Indices, Rows, Scores, Seed, read_only
 from .base import RollingDetector
@@ -127,5 +126,7 @@ class StreamingKMeans(RollingDetector):
 
 def _in_order_of(old: Rows, new: Rows) -> Rows:
     """Order `new` like the centres in `old` that they match; those left over come last."""
-    matched = linear_sum_assignment(cdist(old, new, "sqeuclidean"))[1]
+    matched = scipy.optimize.linear_sum_assignment(
+        scipy.spatial.distance.cdist(old, new, "sqeuclidean")
+    )[1]
     return np.concatenate([new[matched], np.delete(new, matched, axis=0)])

@@ -70,11 +70,11 @@ def compare(
     for name in names or ():
         catalog.entry("detector", name)
     table = options.read(file, chosen)
+    options.load_models()
 
     from ..experiments import comparison
     from ..review.answers import read_answers
 
-    options.note_compiling()
     result = comparison.compare(
         table,
         names,

@@ -118,10 +118,12 @@ def pairs(texts: tuple[str, ...]) -> dict[str, str]:
     return dict(text.rsplit("=", 1) for text in texts)
 
 
-def note_compiling() -> None:
-    """Say so if this run has to compile, as the first one after installing does."""
+def load_models() -> None:
+    """Call before importing any. The first run after installing compiles, and will say so."""
     from ..compiling import announce_compiling
+    from ..lean import import_sklearn
 
+    import_sklearn()
     announce_compiling(note)
 
 

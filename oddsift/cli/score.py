@@ -57,12 +57,12 @@ def score(
     if model and (fixed := options.given("detector", "settings", "seed", "fit_on")):
         raise InputError(f"A saved review brings its own settings, so leave out {fixed[0]}.")
     table = options.read(file, reading, fewest_rows=1 if model or fit_on else 2)
+    options.load_models()
 
     from ..review import Review
     from ..review.results import Results
     from ..tables import wording
 
-    options.note_compiling()
     if model:
         review = Review.load(model)
     else:

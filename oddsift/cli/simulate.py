@@ -106,12 +106,12 @@ def simulate(
         given[name if "." in name else f"detector.{name}"] = text
     axes: dict[str, Any] = {name: _values(text) for name, text in given.items() if text}
     axes["seed"] = range(seed, seed + seeds)
+    options.load_models()
 
     from joblib import parallel_config
 
     from ..experiments import grid, save_results
 
-    options.note_compiling()
     reading, fixed = options.reading_options(rest), {"metrics": options.names(metrics)}
     designs = grid.designs_of(axes, fixed)
     to_folder = output and (output.is_dir() or (len(designs) > 1 and not output.suffix))
@@ -121,7 +121,7 @@ def simulate(
         plan = grid.plan_grid(file, axes, reading, **fixed)
         with (
             TemporaryDirectory() as scratch,
-            parallel_config("loky", initializer=options.note_compiling),
+            parallel_config("loky", initializer=options.load_models),
         ):
             folder = output if output and to_folder else scratch
             results = grid.run_grid(plan, folder, workers=jobs, spread=on_team() if team else None)

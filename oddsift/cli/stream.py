@@ -106,13 +106,13 @@ def stream(source: str, **given: Any) -> None:
     if output and output.suffix.lower() in (".xlsx", ".parquet"):
         raise InputError("A stream is written as CSV. Give -o a name that ends in .csv.")
     values = catalog.checked("detector", given["detector"], options.pairs(given["settings"]))
+    options.load_models()
 
     from ..review import Review
     from ..review.monitor import Monitor
     from ..streams.intake import Columns
     from .printer import Printer
 
-    options.note_compiling()
     detector = catalog.build("detector", given["detector"], values)
     if published := bool(given["preset"]):
         from oddsift.detectors import WindowedPCAKMeans

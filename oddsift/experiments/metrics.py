@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import pdist
+import scipy  # It loads each of its parts when first used.
 
 from .design import FPR_LIMITS, RANKED
 from .sweep import Sweep
@@ -48,7 +48,7 @@ def quality(
 
 def diversity(X: np.ndarray, gamma: float) -> dict[str, float]:
     """The distance between the closest two rows of a batch of several."""
-    closest = float(pdist(X).min())
+    closest = float(scipy.spatial.distance.pdist(X).min())
     angle = -float(np.exp(-gamma * closest**2))
     return {"euclidean_batch_diversity": closest, "angle_batch_diversity": angle}
 

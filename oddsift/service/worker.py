@@ -11,6 +11,7 @@ from multiprocessing.connection import Connection, Listener
 from typing import TYPE_CHECKING
 
 from ..collector import collect_rarely
+from ..lean import import_sklearn
 from ..store.home import Home
 from . import wire
 from .logs import start_logging
@@ -34,6 +35,7 @@ def _end_with_parent(listener: Listener) -> None:
 
 
 def _server_for(role: str) -> "Desk | Runner":
+    import_sklearn()
     if role == "runner":
         from .units import Runner
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import differential_evolution
+import scipy  # It loads each of its parts when first used.
 
 Objective = Callable[[np.ndarray], np.ndarray]
 Box = tuple[np.ndarray, np.ndarray]
@@ -34,7 +34,7 @@ def evolution(
     objective: Objective, box: Box, rng: np.random.Generator, particles: int, iterations: int
 ) -> np.ndarray:
     """SciPy's differential evolution. Returns the last population, best first."""
-    result = differential_evolution(
+    result = scipy.optimize.differential_evolution(
         lambda x: -objective(x.T),
         np.column_stack(box),
         maxiter=iterations,

@@ -79,6 +79,21 @@ def test_each_process_imports_only_what_it_needs(module, heavy):
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
+def test_score_starts_without_pandas_and_statistics_and_leaves_both_usable(payments_csv):
+    code = f"""
+import sys, oddsift.cli
+oddsift.cli.main(["score", {str(payments_csv)!r}], standalone_mode=False)
+assert not {{"pandas", "scipy.stats", "scipy.optimize", "sklearn.svm"}} & set(sys.modules)
+from sklearn.neighbors import KNeighborsClassifier
+import pandas
+rows = pandas.DataFrame({{"a": [0, 1, 2, 9]}})
+model = KNeighborsClassifier(3).fit(rows, [1, 1, 1, 0])
+assert model.predict(rows).tolist() == [1] * 4 and list(model.feature_names_in_) == ["a"]
+"""
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+
 @pytest.mark.parametrize("command", ["score", "stream", "compare", "simulate"])
 def test_a_command_that_compiles_says_so_once(run, payments_csv, monkeypatch, command):
     transform = Preparation.transform

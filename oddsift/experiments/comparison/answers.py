@@ -14,7 +14,7 @@ from hashlib import blake2b
 from typing import Any
 
 import numpy as np
-from scipy.stats import fisher_exact
+import scipy  # It loads each of its parts when first used.
 
 from ...labels import Label
 from ..sweep import Sweep
@@ -115,4 +115,4 @@ class BlindRounds:
             [len(self._drawn(a, kind) - self._drawn(b, kind)) for kind in _KINDS]
             for a, b in ((better, worse), (worse, better))
         ]
-        return bool(fisher_exact(table).pvalue < 0.05)
+        return bool(scipy.stats.fisher_exact(table).pvalue < 0.05)
