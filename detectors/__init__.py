@@ -8,7 +8,6 @@ from .lazy import lazy_exports
 from .progress import report_progress, watch_progress
 
 if TYPE_CHECKING:
-    from .arrays import row_keys
     from .bagging import FeatureBagging
     from .base import Detector, RollingDetector
     from .blocks import in_blocks
@@ -85,7 +84,6 @@ __all__ = [
     "lazy_exports",
     "lesser",
     "report_progress",
-    "row_keys",
     "shifted_rows",
     "sum_over_trees",
     "watch_progress",
@@ -94,7 +92,6 @@ __all__ = [
 __getattr__ = lazy_exports(
     __name__,
     {
-        "row_keys": "arrays",
         "FeatureBagging": "bagging",
         "Detector": "base",
         "RollingDetector": "base",

@@ -16,8 +16,3 @@ def read_only(X: Rows) -> Rows:
     view = X.view()
     view.setflags(write=False)
     return view
-
-
-def row_keys(X: Rows) -> NDArray[np.void]:
-    """One sortable value for each row, equal for equal rows."""
-    return np.add(X, 0.0, dtype=np.float64, order="C").view(f"V{8 * X.shape[1]}").ravel()

@@ -4,11 +4,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from .arrays import Rows, Scores, Seed, row_keys
+from .arrays import Rows, Scores, Seed
 from .base import Detector
 from .blocks import in_blocks
 from .lof import LocalOutlierFactor
 from .parameters import draw_rows, require_count
+from .repeats import row_keys
 
 # Rows x fitted rows that max_samples='auto' allows each member.
 _PAIRS = 10**9

@@ -14,7 +14,7 @@ from numba.extending import register_jitable
 from .arrays import Indices, Rows
 from .blocks import in_blocks
 from .jit import greater, kernel, lesser
-from .vectors import aligned_panels
+from .vectors import aligned
 
 LANES = 64
 _BOX_COLUMNS = 32
@@ -100,7 +100,7 @@ def build(X: Rows, sketches: Rows) -> KDTree:
     tree = KDTree(
         rows=np.empty((n, width)),
         ids=np.arange(n),
-        panels=aligned_panels(leaves, width, LANES),
+        panels=aligned((leaves, width, LANES)),
         columns=np.zeros(leaves, np.intp),
         cuts=np.zeros(leaves, np.float32),
         lows=np.full((2 * leaves, boxed), np.inf, np.float32),
@@ -108,12 +108,14 @@ def build(X: Rows, sketches: Rows) -> KDTree:
     )
     _arrange(sketches, tree, np.empty(n, np.float32), np.empty((2, boxed)), np.empty((64, 2), "i8"))
 
-    def fill(start: int, stop: int) -> None:
-        places = np.arange(start, stop)
-        tree.rows[start:stop] = X.take(tree.ids[start:stop], axis=0)
-        tree.panels[places // LANES, :, places % LANES] = sketches.take(tree.ids[start:stop], 0)
+    def fill(first: int, last: int) -> None:
+        ids = tree.ids[first * LANES : last * LANES]
+        tree.rows[first * LANES : last * LANES] = X.take(ids, axis=0)
+        padded = np.full(((last - first) * LANES, width), np.nan, np.float32)
+        padded[: len(ids)] = sketches.take(ids, axis=0)
+        tree.panels[first:last] = padded.reshape(-1, LANES, width).swapaxes(1, 2)
 
-    in_blocks(fill, n, min(16_384, 1 + 2**19 // width))
+    in_blocks(fill, leaves, 1 + 2**17 // (LANES * width))
     return tree
 
 

@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 
 from .arrays import Rows
 from .jit import greater, kernel, lesser
-from .vectors import MASK, QUAD, Vectors, as_panels, unpack
+from .vectors import MASK, QUAD, Vectors, as_panels, choose, unpack
 
 MEASURES = ("wide", "close", "length", "peak")
 _HANDS = 32
@@ -44,9 +44,9 @@ def _two_nearest(typing: Any, rows: Any, landmarks: Any, afresh: Any, squares: A
             with cgutils.for_range(builder, builder.extract_value(landmarks.shape, 0)) as deal:
                 found = vectors.sum_columns(vectors.add_square, rows, landmarks, deal.index, lane)
                 for new, first, second in zip(found, best[::2], best[1::2], strict=True):
-                    beaten = vectors.choose(">", new, builder.load(first))
-                    builder.store(vectors.choose("<", beaten, builder.load(second)), second)
-                    builder.store(vectors.choose("<", new, builder.load(first)), first)
+                    beaten = choose(builder, ">", new, builder.load(first))
+                    builder.store(choose(builder, "<", beaten, builder.load(second)), second)
+                    builder.store(choose(builder, "<", new, builder.load(first)), first)
             for at, variable in enumerate(best):
                 vectors.store(builder.load(variable), squares, MASK(at), lane)
 

@@ -45,19 +45,20 @@ class NeighborIndex:
     def __init__(self, X: Rows) -> None:
         n, width = X.shape
         sample = X[:: 1 + n // 2048].astype(np.float64)
-        self._center = np.partition(sample, len(sample) // 2, axis=0)[len(sample) // 2]
+        few = sample[:: 1 + len(sample) // 256]
+        self._center = np.partition(few, len(few) // 2, axis=0)[len(few) // 2]
         sample -= self._center
         # With the directions of most spread first, boxes are tight and far rows fail early.
         self._axes = None
         self._column_order = np.argsort(-np.abs(sample).sum(axis=0), kind="stable")
         if width in _ROTATED_COLUMNS and n >= _ROTATED_FROM_ROWS:
-            sample /= np.abs(sample).max() or 1
+            sample = (sample / (np.abs(sample).max() or 1)).astype(np.float32)
             with one_blas_thread():
-                moments = sample.T @ sample
+                moments = (sample.T @ sample).astype(np.float64)
                 if _correlated(moments, len(sample)):
                     self._axes = np.linalg.eigh(moments)[1][:, ::-1].copy()
         sketches = np.empty((n, width), np.float32)
-        self._block = min(16_384, 1 + 2**19 // width)
+        self._block = min(16_384, 1 + 2**17 // width)
         in_blocks(lambda a, b: np.copyto(sketches[a:b], self._sketch(X[a:b])), n, self._block)
         self._tree = build(X, sketches)
 

@@ -17,14 +17,16 @@ from .arrays import Indices, Rows
 from .blocks import in_blocks, progress_at
 from .jit import greater, kernel
 from .kdtree import LANES, KDTree
-from .vectors import MASK, Vectors, aligned_panels, first_lane, unpack
+from .shortlists import enlist, shortlists
+from .vectors import MASK, Vectors, aligned, choose, each_step, first_lane, unpack
 
 SPARE = 4
-"""How many rows a list holds beyond k."""
+"""How many rows a list holds beyond k, at least."""
 _STRIP = 16
-# Two blocks of this many values stay in the processor's second cache.
+# A block of up to twice this many values stays in the processor's second cache.
 _BLOCK_VALUES = 2**16
-_FEWEST_BLOCKS = 32
+# Smaller tables are cut into blocks too, for threads to share.
+_FEWEST_STRIPS, _ENOUGH_BLOCKS = 24, 32
 
 
 def blur(width: int) -> float:
@@ -50,7 +52,7 @@ def _tile(
         # As many lanes of strip a at once as leave their sums in registers.
         for lanes in np.array_split(np.arange(_STRIP), 2 if vectors.roomy else 3):
             sums = {int(lane): vectors.variable() for lane in lanes}
-            with vectors.each_column(width) as column:
+            with each_step(builder, width) as column:
                 ours, theirs = (builder.add(builder.mul(at, width), column) for at in (a, b))
                 others = vectors.load(strips, theirs, MASK(0))
                 for lane, total in sums.items():
@@ -61,7 +63,7 @@ def _tile(
                 bound = builder.fsub(lengths, builder.fadd(dot, dot))
                 vectors.store(bound, bounds, MASK(lane), MASK(0))
                 mine, theirs = vectors.spread(limits, at), vectors.load(limits, b, MASK(0))
-                limit = vectors.choose(">", mine, theirs)
+                limit = choose(builder, ">", mine, theirs)
                 near = builder.bitcast(builder.fcmp_ordered("<", bound, limit), int16)
                 builder.store(near, builder.gep(hits, [MASK(lane)]))
 
@@ -85,7 +87,6 @@ def _meet(
     Each row keeps its lowest bounds in order in `lows`, the last of them in `limits`, and whose
     they are in `listed`. `bounds` and `hits` are room for `_tile`.
     """
-    one, end = np.uint64(1), np.uint64(lows.shape[1] - 1)
     for a in range(ours[0], ours[1]):
         for b in range(greater(a, theirs[0]), theirs[1]):
             _tile(strips, norms, limits, a, b, bounds, hits)
@@ -101,31 +102,29 @@ def _meet(
                     )
                     for _ in range(2 * (row < other)):
                         if bound < limits[row]:
-                            place = end
-                            while place and bound < lows[row, place - one]:
-                                lows[row, place] = lows[row, place - one]
-                                listed[row, place] = listed[row, place - one]
-                                place -= one
-                            lows[row, place], listed[row, place] = bound, other
-                            limits[row] = lows[row, end]
+                            enlist(lows, listed, row, bound, other)
+                            limits[row] = lows[row, -1]
                         row, other = other, row
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _measure(rows: Rows, start: int, listed: Indices, squares: Rows) -> None:
+def _measure(
+    rows: Rows, ids: Indices, start: int, listed: Indices, squares: Rows, found: Indices
+) -> None:
+    """Shortlist the rows in `listed` by their exact distances from the rows from `start`."""
     for at in range(len(listed)):
         for place in range(listed.shape[1]):
-            row, other, square = np.uint64(start + at), listed[at, place], 0.0
+            row, other, square = np.uint64(start + at), np.uint64(listed[at, place]), 0.0
             for column in range(rows.shape[1]):
                 gap = rows[row, column] - rows[other, column]
                 square += gap * gap
-            squares[at, place] = square
+            enlist(squares, found, at, square, ids[other])
 
 
 def all_pairs(tree: KDTree, distances: Rows, neighbors: Indices) -> Indices:
     """Write each row's nearest others, (n, k) by id. Returns the places in `tree` left unproven."""
     (n, width), k, parts = tree.rows.shape, distances.shape[1], LANES // _STRIP
-    strips = aligned_panels(len(tree.panels) * parts, width, _STRIP)
+    strips = aligned((len(tree.panels) * parts, width, _STRIP))
     quarters = tree.panels.reshape(-1, width, parts, _STRIP).transpose(0, 2, 1, 3)
     strips.reshape(quarters.shape)[:] = quarters
     lengths = np.einsum("ijk,ijk->ik", strips, strips, dtype=np.float64).ravel()
@@ -134,10 +133,11 @@ def all_pairs(tree: KDTree, distances: Rows, neighbors: Indices) -> Indices:
     # Padding is NaN, and so within no limit.
     norms = (lengths * (1 - blur(width))).astype(np.float32)
     limits = np.full(len(norms), np.inf, np.float32)
-    lows, listed = np.full((n, k + SPARE), np.inf, np.float32), np.zeros((n, k + SPARE), np.uint32)
-    size = max(8, min(len(strips) // _FEWEST_BLOCKS, _BLOCK_VALUES // (width * _STRIP)))
-    edges = np.append(np.arange(0, len(strips), size), len(strips))
-    count = len(edges) - 1
+    lows, listed = shortlists(n, k + SPARE)
+    cached, shared = strips.size // _BLOCK_VALUES, len(strips) // _FEWEST_STRIPS
+    wanted = max(2, min(cached, len(strips)), min(shared, _ENOUGH_BLOCKS))
+    count = 1 << wanted.bit_length() - 1
+    edges = np.arange(count + 1) * len(strips) // count
 
     def meet(pairs: list[tuple[int, int]], start: int, stop: int) -> None:
         room = np.empty(_STRIP * _STRIP, np.float32), np.empty(4, np.int64)
@@ -146,23 +146,19 @@ def all_pairs(tree: KDTree, distances: Rows, neighbors: Indices) -> Indices:
 
     # No block appears twice in a round, so threads never share a list. Blocks that are close in
     # the tree meet first, which soon makes the limits tight.
-    rounds = [(gap, odd) for gap in range(count) for odd in range(2 if gap else 1)]
-    efforts = np.cumsum([count - gap for gap, _ in rounds])
-    for (gap, odd), effort in zip(rounds, efforts, strict=True):
-        pairs = [(a, a + gap) for a in range(count - gap) if not gap or a // gap % 2 == odd]
-        with progress_at(effort / efforts[-1]):
-            in_blocks(partial(meet, pairs), len(pairs), 1 + len(pairs) // 12)
+    for turn in range(count):
+        pairs = [(a, a ^ turn) for a in range(count) if a <= a ^ turn]
+        with progress_at(turn / count):
+            in_blocks(partial(meet, pairs), len(pairs), 1 + len(pairs) // 17)
     proven = np.empty(n, bool)
 
     def finish(start: int, stop: int) -> None:
-        squares, ids = np.empty((stop - start, k + SPARE)), tree.ids[listed[start:stop]]
-        _measure(tree.rows, start, listed[start:stop], squares)
-        order = np.lexsort((ids, squares))[:, :k]
-        squares = np.take_along_axis(squares, order, 1)
+        squares, ids = shortlists(stop - start, k)
+        _measure(tree.rows, tree.ids, start, listed[start:stop], squares, ids)
         # The small term covers products that underflow.
-        proven[start:stop] = squares[:, -1] + 1e-30 < limits[start:stop]
-        distances[tree.ids[start:stop]] = np.sqrt(squares)
-        neighbors[tree.ids[start:stop]] = np.take_along_axis(ids, order, 1)
+        proven[start:stop] = squares[:, k - 1] + 1e-30 < limits[start:stop]
+        distances[tree.ids[start:stop]] = np.sqrt(squares[:, :k])
+        neighbors[tree.ids[start:stop]] = ids[:, :k]
 
     with progress_at(1):
         in_blocks(finish, n, 1024)

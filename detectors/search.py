@@ -10,7 +10,8 @@ from numba.extending import intrinsic
 from .arrays import Indices, Rows, Scores
 from .jit import kernel, lesser
 from .kdtree import LANES, KDTree
-from .vectors import MASK, QUAD, Vectors, first_lane, new_mask, unpack
+from .shortlists import enlist, shortlists
+from .vectors import MASK, QUAD, Vectors, choose, each_step, first_lane, item, new_mask, unpack
 
 
 @intrinsic
@@ -25,7 +26,7 @@ def _near_queries(typing: Any, panels: Any, leaf: Any, group: Any, limits: Any, 
         panels, leaf, group, limits, quad = unpack(context, builder, signature, values)
         vectors = Vectors(context, builder, LANES)
         width = builder.extract_value(panels.shape, 1)
-        askers = [builder.load(builder.gep(quad.data, [MASK(i)])) for i in range(QUAD)]
+        askers = [item(builder, quad, MASK(i)) for i in range(QUAD)]
         masks, effort = [new_mask(builder) for _ in askers], new_mask(builder)
         with vectors.each_part() as lane:
             sums = [vectors.variable() for _ in askers]
@@ -35,7 +36,7 @@ def _near_queries(typing: Any, panels: Any, leaf: Any, group: Any, limits: Any, 
                 stop = builder.select(builder.icmp_signed("<", stop, width), stop, width)
                 taken = builder.mul(builder.sub(stop, start), MASK(QUAD * vectors.size))
                 builder.store(builder.add(builder.load(effort), taken), effort)
-                with vectors.each_column(stop, start) as column:
+                with each_step(builder, stop, start) as column:
                     rows = vectors.load(panels, builder.add(builder.mul(leaf, width), column), lane)
                     for asker, total in zip(askers, sums, strict=True):
                         at = builder.add(builder.mul(column, MASK(LANES)), asker)
@@ -68,11 +69,11 @@ def _near_box(typing: Any, lows: Any, highs: Any, node: Any, group: Any, limits:
         mask = new_mask(builder)
         with vectors.each_part() as lane:
             sums = vectors.variable()
-            with vectors.each_column(width) as column:
+            with each_step(builder, width) as column:
                 at = builder.add(builder.mul(node, width), column)
                 points = vectors.load(group, column, lane)
-                inside = vectors.choose(">", points, vectors.spread(lows, at))
-                inside = vectors.choose("<", inside, vectors.spread(highs, at))
+                inside = choose(builder, ">", points, vectors.spread(lows, at))
+                inside = choose(builder, "<", inside, vectors.spread(highs, at))
                 vectors.add_square(sums, points, inside)
             vectors.mark(mask, lane, sums, vectors.load(limits, MASK(0), lane))
         return builder.load(mask)
@@ -94,12 +95,12 @@ def search(
     home, so that those that share a walk are close. Returns squared distances and ids, both (m, k),
     and the effort, in differences taken.
     """
-    squares, found = np.full((len(queries), k), np.inf), np.zeros((len(queries), k), np.intp)
+    squares, found = shortlists(len(queries), k)
     group = np.zeros((queries.shape[1], LANES), np.float32)
     room = group, np.empty(LANES, np.float32), np.empty(LANES), np.zeros(QUAD, np.int64)
     stack = np.empty((64 + LANES, 3), np.int64)
-    effort = _search(tree, queries, sketches, homes, skips, squares, found, *room, stack)
-    return squares, found, effort
+    effort = _search(tree, queries, sketches, homes, skips, k, squares, found, *room, stack)
+    return squares[:, :k], found[:, :k], effort
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -109,6 +110,7 @@ def _search(
     sketches: Rows,
     homes: Indices,
     skips: Indices,
+    k: int,
     squares: Rows,
     found: Indices,
     group: Rows,
@@ -120,7 +122,6 @@ def _search(
     """`group` is a panel of the queries now walking. Each rules out sketches past its limit."""
     rows, ids, panels, columns, cuts, lows, highs = tree
     leaves, width = len(panels), queries.shape[1]
-    one, end = np.uint64(1), np.uint64(squares.shape[1] - 1)
     # Bounds on what float32 loses: in a sum of squares, and in rounding two sketches.
     stretch, rounding = 1 + 2e-7 * (width + 8), 3e-7
     effort = 0
@@ -178,21 +179,10 @@ def _search(
                         for column in range(width):
                             gap = queries[query, column] - rows[row, column]
                             square += gap * gap
-                        if square > squares[query, end] or name == skips[query]:
-                            continue
-                        if square == squares[query, end] and name > found[query, end]:
-                            continue
-                        place = end
-                        while place and square <= squares[query, place - one]:
-                            above = place - one
-                            if square == squares[query, above] and name > found[query, above]:
-                                break
-                            squares[query, place] = squares[query, above]
-                            found[query, place] = found[query, above]
-                            place = above
-                        squares[query, place], found[query, place] = square, name
+                        if name != skips[query]:
+                            enlist(squares, found, query, square, name)
                     # Nothing beats k copies of the query, and seeking further ones is quadratic.
-                    worst = squares[query, end]
+                    worst = squares[query, k - 1]
                     reach = np.sqrt(worst) + slacks[lane]
                     limits[lane] = reach * reach * stretch if worst else -1
     return effort

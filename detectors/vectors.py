@@ -5,6 +5,7 @@ registers, which is several times quicker. A panel is a (d, lanes) float32 array
 each lane, and a set of lanes is a mask of 64 bits.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -23,20 +24,51 @@ MASK = ir.IntType(64)
 FUSE = ("contract",)
 
 
-def aligned_panels(count: int, width: int, lanes: int, fill: float = np.nan) -> Rows:
-    """Panels that start on a cache line: a vector load across two lines costs double."""
-    size = count * width * lanes
-    memory = np.full(size + 16, fill, np.float32)
-    skip = -memory.ctypes.data % 64 // 4
-    return memory[skip : skip + size].reshape(count, width, lanes)
+def aligned(shape: tuple[int, ...], fill: float | None = None, dtype: type = np.float32) -> Any:
+    """An array that starts on a cache line: a vector load across two lines costs double."""
+    size = math.prod(shape)
+    memory: Any = np.empty(size + 16, dtype)
+    if fill is not None:
+        memory.fill(fill)
+    skip = -memory.ctypes.data % 64 // memory.itemsize
+    return memory[skip : skip + size].reshape(shape)
 
 
 def as_panels(rows: Rows, lanes: int, fill: float) -> Rows:
     """From (m, d) to (panels, d, lanes), with `fill` in the lanes left over."""
-    panels = aligned_panels(-(-len(rows) // lanes), rows.shape[1], lanes, fill)
+    panels = aligned((-(-len(rows) // lanes), rows.shape[1], lanes), fill)
     places = np.arange(len(rows))
     panels[places // lanes, :, places % lanes] = rows
     return panels
+
+
+@contextmanager
+def each_step(builder: Any, stop: Any, start: Any = None) -> Iterator[Any]:
+    """A loop that LLVM leaves rolled: unrolled, it runs out of registers and takes longer."""
+    module = builder.module
+    with cgutils.for_range(builder, stop, start) as loop:
+        yield loop.index
+        last_block = builder.block
+    # LLVM wants the first entry of a loop's hints to be the list itself.
+    hints = ir.MDValue(module, [], str(len(module.metadata)))
+    hints.operands = hints, module.add_metadata(["llvm.loop.unroll.disable"])
+    last_block.terminator.set_metadata("llvm.loop", hints)
+
+
+def item(builder: Any, array: Any, index: Any) -> Any:
+    """A value of a contiguous array, counted as if it were flat."""
+    return builder.load(builder.gep(array.data, [index]))
+
+
+def repeated(builder: Any, value: Any, size: int) -> Any:
+    """A vector with `value` in every lane."""
+    first = builder.insert_element(ir.VectorType(value.type, size)(None), value, MASK(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), size)(None))
+
+
+def choose(builder: Any, comparison: str, a: Any, b: Any) -> Any:
+    """Lane by lane, the lesser for "<" and the greater for ">"."""
+    return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
 
 
 class Vectors:
@@ -49,18 +81,6 @@ class Vectors:
         self.zeros = ir.Constant(ir.VectorType(ir.FloatType(), self.size), None)
 
     @contextmanager
-    def each_column(self, stop: Any, start: Any = None) -> Iterator[Any]:
-        """A loop that LLVM leaves rolled: unrolled, it runs out of registers and takes longer."""
-        module = self.builder.module
-        with cgutils.for_range(self.builder, stop, start) as loop:
-            yield loop.index
-            last_block = self.builder.block
-        # LLVM wants the first entry of a loop's hints to be the list itself.
-        hints = ir.MDValue(module, [], str(len(module.metadata)))
-        hints.operands = hints, module.add_metadata(["llvm.loop.unroll.disable"])
-        last_block.terminator.set_metadata("llvm.loop", hints)
-
-    @contextmanager
     def each_part(self) -> Iterator[Any]:
         """A loop over the panel's lanes, `size` at a time. Gives the first of them."""
         span = MASK(0), MASK(self.lanes), MASK(self.size)
@@ -68,10 +88,7 @@ class Vectors:
             yield lane
 
     def spread(self, array: Any, index: Any) -> Any:
-        value = self.builder.load(self.builder.gep(array.data, [index]))
-        first = self.builder.insert_element(self.zeros, value, ir.IntType(32)(0))
-        everywhere = ir.Constant(ir.VectorType(ir.IntType(32), self.size), None)
-        return self.builder.shuffle_vector(first, first, everywhere)
+        return repeated(self.builder, item(self.builder, array, index), self.size)
 
     def address(self, array: Any, column: Any, lane: Any) -> Any:
         index = self.builder.add(self.builder.mul(column, MASK(self.lanes)), lane)
@@ -89,10 +106,6 @@ class Vectors:
 
     def variable(self, start: Any = None) -> Any:
         return cgutils.alloca_once_value(self.builder, self.zeros if start is None else start)
-
-    def choose(self, comparison: str, a: Any, b: Any) -> Any:
-        """Lane by lane, the lesser for "<" and the greater for ">"."""
-        return self.builder.select(self.builder.fcmp_ordered(comparison, a, b), a, b)
 
     def add_product(self, sums: Any, a: Any, b: Any) -> None:
         product = self.builder.fmul(a, b, flags=FUSE)
@@ -116,7 +129,7 @@ class Vectors:
             there = builder.icmp_signed("<", row, count)
             starts.append(builder.mul(builder.select(there, row, last), width))
         sums = [self.variable() for _ in starts]
-        with self.each_column(width) as column:
+        with each_step(builder, width) as column:
             values = self.load(panels, builder.add(builder.mul(panel, width), column), lane)
             for start, total in zip(starts, sums, strict=True):
                 add(total, values, self.spread(rows, builder.add(start, column)))

@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 
 from .arrays import Indices, Rows, Scores
 from .jit import kernel
-from .vectors import unpack
+from .vectors import MASK, each_step, item, repeated, unpack
 
 _TILE = 128
 # Sweeping costs the same for any rows up to a tile, and grows with the nodes and the columns.
@@ -42,34 +42,22 @@ def _sweep(
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         panel, columns, cuts, splits, moves, slots = unpack(context, builder, signature, values)
-        int8, int16, int32, int64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
-
-        def tile_of(kind: Any, size: int = _TILE) -> Any:
-            return ir.Constant(ir.VectorType(kind, size), None)
-
-        def spread(value: Any, size: int = _TILE) -> Any:
-            first = builder.insert_element(tile_of(value.type, size), value, int32(0))
-            return builder.shuffle_vector(first, first, tile_of(int32, size))
-
-        def item(array: Any, index: Any) -> Any:
-            return builder.load(builder.gep(array.data, [index]))
-
-        state = cgutils.alloca_once_value(builder, tile_of(int8))
-        last_node = builder.sub(builder.extract_value(cuts.shape, 1), int64(1))
-        with cgutils.for_range(builder, splits.nitems) as loop:
-            split = item(splits, loop.index)
-            move = builder.mul(builder.and_(split, last_node), int64(2))
-            words = (spread(item(moves, builder.add(move, int64(i))), _TILE // 4) for i in (0, 1))
-            left, right = (builder.bitcast(word, tile_of(int8).type) for word in words)
-            column = builder.zext(item(columns, split), int64)
-            address = builder.gep(panel.data, [builder.mul(column, int64(_TILE))])
-            pointer = builder.bitcast(address, tile_of(ir.FloatType()).type.as_pointer())
-            cut = spread(item(cuts, split))
-            above = builder.fcmp_ordered(">", builder.load(pointer, align=4), cut)
+        bytes_, floats = ir.VectorType(ir.IntType(8), _TILE), ir.VectorType(ir.FloatType(), _TILE)
+        state = cgutils.alloca_once_value(builder, bytes_(None))
+        last_node = builder.sub(builder.extract_value(cuts.shape, 1), MASK(1))
+        with each_step(builder, splits.nitems) as step:
+            split = item(builder, splits, step)
+            move = builder.mul(builder.and_(split, last_node), MASK(2))
+            words = (item(builder, moves, builder.add(move, MASK(side))) for side in (0, 1))
+            left, right = (builder.bitcast(repeated(builder, w, _TILE // 4), bytes_) for w in words)
+            column = builder.zext(item(builder, columns, split), MASK)
+            address = builder.gep(builder.bitcast(panel.data, floats.as_pointer()), [column])
+            cut = repeated(builder, item(builder, cuts, split), _TILE)
+            above = builder.fcmp_ordered(">", builder.load(address, align=4), cut)
             now = builder.load(state)
             moving = builder.and_(builder.icmp_unsigned("==", now, left), above)
             builder.store(builder.select(moving, right, now), state)
-        reached = builder.zext(builder.load(state), tile_of(int16).type)
+        reached = builder.zext(builder.load(state), ir.VectorType(ir.IntType(16), _TILE))
         builder.store(reached, builder.bitcast(slots.data, reached.type.as_pointer()), align=2)
 
     return types.void(panel, columns, cuts, splits, moves, slots), build

@@ -63,3 +63,8 @@ def test_knn_scores_its_own_table_again_as_it_did(max_samples):
     X, _ = table(400, 3)
     model = KNNDistance(max_samples=max_samples).fit(X)
     assert np.array_equal(model.oddness(X), model.training_scores_)
+
+
+def test_zero_and_minus_zero_are_one_row():
+    X = np.array([[0.0, 1], [-0.0, 1], [0, -1], [1, 0]])
+    assert KNNDistance(1).fit(X).n_repeats_ == 1
