@@ -79,12 +79,13 @@ class Preparation:
         numbers = self.numbers_of(table)
         n_rows, width = numbers.shape
         features = np.empty((n_rows, len(self.sources)), np.float32)
-        words = [
-            rarity.apply(table.column(rarity.name), n_rows <= _FEW_ROWS)
-            if rarity.name in table.schema.positions
-            else np.zeros(n_rows)
-            for rarity in self.rarities
-        ]
+
+        def rarities(rarity: Rarity) -> np.ndarray:
+            if rarity.name not in table.schema.positions:
+                return np.zeros(n_rows)
+            return rarity.apply(table.column(rarity.name), n_rows <= _FEW_ROWS)
+
+        words = each(rarities, self.rarities, n_rows * len(self.rarities))
         if (step := _BLOCK_CELLS // max(width, 1)) >= n_rows:
             self._fill(numbers, words, features)
         else:

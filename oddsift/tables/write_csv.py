@@ -1,16 +1,21 @@
 """CSV in UTF-8, with text that a spreadsheet would run as a formula made harmless."""
 
+from itertools import islice
 from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from oddsift.detectors import watch_progress
+
 from .bridge import edge_bytes, from_numpy, raw_bytes, string, strings, to_numpy
 from .cells import NO_VALUE, as_text, is_empty, is_text
 from .grids import batches_of
 from .numerals import parse_numbers, plain_numbers
+from .threads import each
 
+_AT_ONCE = 4
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 _MAY_OPEN_FORMULA = np.isin(np.arange(256), [*b"=+-@ \t\n\f\r", "＝".encode()[0]])
 _HARMLESS = strings(sorted({*NO_VALUE, "+"}))
@@ -20,8 +25,13 @@ def write_csv(grid: pa.Table, out: BinaryIO, header: bool) -> None:
     if header:
         out.write((",".join(_csv_cells(strings(grid.column_names)).to_pylist()) + "\n").encode())
     # However wide the table, a batch has enough rows to be worth a call for each column.
-    for batch in batches_of(grid, max(2**20, 4096 * grid.num_columns)):
-        out.write(_lines([_csv_cells(cells) for cells in batch.columns]))
+    batches = batches_of(grid, max(2**19, 4096 * grid.num_columns))
+    while some := list(islice(batches, _AT_ONCE)):
+        # `batches_of` tells how far the whole is.
+        with watch_progress(lambda *_: None):
+            texts = each(_lines, some, sum(map(len, some)) * grid.num_columns)
+        for text in texts:
+            out.write(text)
 
 
 def _joined(*parts: pa.Array | str, between: str = "") -> pa.Array:
@@ -60,8 +70,8 @@ def _defused(text: pa.Array) -> pa.Array:
     return pc.if_else(from_numpy(risky), _joined("'", text), text)
 
 
-def _lines(columns: list[pa.Array]) -> memoryview:
-    *others, last = columns
+def _lines(batch: pa.RecordBatch) -> memoryview:
+    *others, last = map(_csv_cells, batch.columns)
     if not others:
         # An empty line would not be read as a row.
         last = pc.if_else(is_empty(last), string('""'), last)

@@ -1,5 +1,7 @@
 """How surprising each value of some rows is: by itself, or beside the row's other values."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ...tables import Table
@@ -41,28 +43,31 @@ class Evidence:
 
     def _weigh_relations(self) -> None:
         numbers, relations, alone = self._norms.numbers, self._norms.relations, self._alone
-        columns, partners = relations.columns, relations.partners
         at_odds, self._groups = relations.judge(self._values, self._places)
         plain = np.zeros(alone.shape, bool)
         plain[:, : self._width] = np.abs(self._values - numbers.middle) > _PLAIN * numbers.spread
         plain &= alone > UNUSUAL + 2
-        bar = np.maximum(alone[:, columns], alone[:, partners]).clip(UNUSUAL) + _MARGIN
-        broken = (at_odds > bar) & ~plain[:, columns] & ~plain[:, partners]
         rows, pairs = np.nonzero(at_odds)
+        found = at_odds[rows, pairs]
+        own, other = (rows, relations.columns[pairs]), (rows, relations.partners[pairs])
+        broken = found > np.maximum(alone[own], alone[other]).clip(UNUSUAL) + _MARGIN
+        broken &= ~plain[own] & ~plain[other]
         # Of two numbers at odds, the culprit is at odds with its other partners too, or is odder.
-        guilt, counts = alone / 2, np.sqrt(np.bincount(columns)[columns])
-        np.add.at(guilt, (rows, columns[pairs]), at_odds[rows, pairs] / counts[pairs])
-        broken &= (guilt[:, columns] >= guilt[:, partners]) | (partners >= self._width)
-        rows, pairs = np.nonzero(broken)
-        order = np.argsort(-at_odds[rows, pairs], kind="stable")
-        self._broken: dict[tuple[int, int], list[int]] = {}
-        for row, pair in zip(rows[order].tolist(), pairs[order].tolist(), strict=True):
-            column = int(columns[pair])
-            if (row, column) not in self._broken:
-                self.surprise[row, column] = at_odds[row, pair]
-                typical = relations.typical_row(pair, self._groups[row, pair])
-                self.typical_rows[row, column] = self._norms.sample[typical]
-            self._broken.setdefault((row, column), []).append(pair)
+        guilt = alone / 2
+        np.add.at(guilt, own, found / np.sqrt(np.bincount(relations.columns)[own[1]]))
+        broken &= (guilt[own] >= guilt[other]) | (other[1] >= self._width)
+        # Sorted by cell, and within a cell the most surprising first.
+        cells = np.ravel_multi_index(own, alone.shape)
+        order = np.flatnonzero(broken)[np.lexsort((-found[broken], cells[broken]))]
+        cells, starts = np.unique(cells[order], return_index=True)
+        self._broken = pairs[order].tolist()
+        self._spans = dict(
+            zip(cells.tolist(), pairwise([*starts.tolist(), len(order)]), strict=True)
+        )
+        worst = order[starts]
+        self.surprise.flat[cells] = found[worst]
+        typical = relations.typical_rows(pairs[worst], self._groups[rows[worst], pairs[worst]])
+        self.typical_rows.flat[cells] = self._norms.sample[typical]
 
     def _weigh_pairings(self) -> None:
         self._mismatched = np.full(self._places.shape, -1)
@@ -80,7 +85,8 @@ class Evidence:
         if column >= self._width:
             return self._category_finding(row, column - self._width)
         value = self._values.item(row, column)
-        if pairs := self._broken.get((row, column), [])[:_MOST_PARTNERS]:
+        if span := self._spans.get(row * len(norms.names) + column):
+            pairs = self._broken[slice(*span)][:_MOST_PARTNERS]
             partners = norms.relations.partners[pairs].tolist()
             names, group = [norms.names[at] for at in partners], self._groups.item(row, pairs[0])
             context = self._shown(row, partners[0])

@@ -22,7 +22,9 @@ _SHARES = np.array([[0.1], [0.2], [0.5], [0.8], [0.9]])
 _CALIBRATION_CELLS = 1_000_000
 _LEAST_SCATTER = 0.08
 """Of a group, as a share of the whole column's."""
-_NEAREST, _FARTHEST = 2.5, 10
+_STEPS = np.geomspace(2.5, 1000, 80)[:, None]
+"""The deviations whose surprise is worked out. A smaller one is none."""
+_FARTHEST = 10
 _CHANCE = 0.5
 """Nats taken off, because a row has more pairs than columns to be unlucky in."""
 
@@ -94,7 +96,11 @@ class Relations:
         self._lows = np.where(lowest < self._middles - 2 * self._scatter[0], low, lowest)
         self._highs = np.where(highest > self._middles + 2 * self._scatter[1], high, highest)
         some = slice(None, None, len(sample) * len(self._pairs) // _CALIBRATION_CELLS + 1)
-        self._seen = Sorted(self._deviations(sample[some], groups[some][:, self.partners]))
+        seen = Sorted(self._deviations(sample[some], groups[some][:, self.partners]))
+        further = seen.sizes - seen.below(np.tile(_STEPS, len(self._pairs)))
+        # A group's scatter is too rough a measure to tell far from very far.
+        surprises = surprise((further + 1) / (seen.sizes + 1), _STEPS.clip(max=_FARTHEST))
+        self._surprises = surprises - _CHANCE
         self._histograms: dict[tuple[int, int], Histogram] = {}
 
     def _groups(self, values: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -124,16 +130,15 @@ class Relations:
 
     def judge(self, values: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For rows of numbers and places, the surprise and the row's group, both (n, pairs)."""
-        groups, seen = self._groups(values, places)[:, self.partners], self._seen
+        groups = self._groups(values, places)[:, self.partners]
         deviations = self._deviations(values, groups)
-        tail = (seen.sizes - seen.below(deviations) + 1) / (seen.sizes + 1)
-        # A group's scatter is too rough a measure to tell far from very far.
-        found = surprise(tail, deviations.clip(max=_FARTHEST)) - _CHANCE
-        return np.where(deviations > _NEAREST, found, 0), groups
+        found, far = np.zeros(deviations.shape), np.nonzero(deviations > _STEPS[0])
+        found[far] = self._surprises[_STEPS[:, 0].searchsorted(deviations[far]) - 1, far[1]]
+        return found, groups
 
-    def typical_row(self, pair: int, group: int) -> int:
-        """The row of the sample that has the median of this group."""
-        return self._middle_rows.item(pair, group)
+    def typical_rows(self, pairs: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """The rows of the sample that have the medians of these groups."""
+        return self._middle_rows[pairs, groups]
 
     def finding(
         self, pair: int, group: int, value: float, partners: Sequence[str], context: str
