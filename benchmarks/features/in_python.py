@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from oddsift import Review, Table, compare, read_table, simulate
+from oddsift.compiling import announce_compiling
 from oddsift.workbench import find_groups, find_rules, report_of
 
 from ..costs import Cost, cost_of
@@ -26,7 +27,7 @@ _CHUNK = 1000
 def warm_up() -> None:
     with tempfile.TemporaryDirectory() as folder:
         (case := Case("mixed", ANSWERS, Path(folder))).write()
-        costs(case)
+        _costs(case)
 
 
 def _stream(table: Table) -> None:
@@ -35,7 +36,23 @@ def _stream(table: Table) -> None:
         review.ingest(table.take(slice(start, start + _CHUNK)))
 
 
+def _simulate(table: Table) -> None:
+    assert simulate(table)["status"]["exit_code"] == "success"
+
+
+def _compare(table: Table) -> None:
+    assert not any(row["error"] for row in compare(table).rows)
+
+
 def costs(case: Case) -> dict[str, Cost]:
+    """Measured again if a kernel that the warm-up does not reach had to be compiled."""
+    notices: list[str] = []
+    announce_compiling(notices.append)
+    found = _costs(case)
+    return _costs(case) if notices else found
+
+
+def _costs(case: Case) -> dict[str, Cost]:
     found: dict[str, Cost] = {}
     saved = case.folder / "python.oddsift"
 
@@ -81,6 +98,6 @@ def costs(case: Case) -> dict[str, Cost]:
     timed("Load and apply", NARROW_MILLION, lambda: Review.load(saved).ingest(table))
     saved.unlink(missing_ok=True)
     timed("Stream", NOT_WIDEST, lambda: _stream(table))
-    timed("Simulate", NARROW_MILLION, lambda: simulate(table))
-    timed("Compare", NO_MILLION, lambda: compare(table))
+    timed("Simulate", NARROW_MILLION, lambda: _simulate(table))
+    timed("Compare", NO_MILLION, lambda: _compare(table))
     return found

@@ -18,7 +18,7 @@ from .threads import each
 _MOST_BLANK_FEATURES = 3
 _BLOCK_CELLS = 2**17
 _BLOCK_ROWS = 2**15
-_FEW_ROWS = 64
+_FEW_ROWS = 256
 _FIRST_COMPARED = 6
 # A stream has outgrown its preparation when a column's spread has changed by this factor, or when
 # this share of its rows is out of range, newly blank or of a new category.
