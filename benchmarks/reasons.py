@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.stats import spearmanr
+from scipy.stats import rankdata, spearmanr
 
 from oddsift import Review
 
@@ -12,7 +12,7 @@ from .common import parser, print_table, suite
 PLANTED, ROUNDS = 4, 10
 
 
-def named(X: np.ndarray, rows: np.ndarray, detector: str | None) -> list[list[set[int]]]:
+def named(X: object, rows: np.ndarray, detector: str | None) -> list[list[set[int]]]:
     """The columns that each finding of each row names."""
     review = Review(detector)
     review.ingest(X)
@@ -48,6 +48,18 @@ def broken_correlation(X: np.ndarray, rng: np.random.Generator, detector: str | 
     return np.mean([{*p} <= set().union(*row) for p, row in zip(varied[pairs], found, strict=True)])
 
 
+def wrong_category(X: np.ndarray, rng: np.random.Generator, detector: str | None) -> float:
+    """A category that follows a column gets a common value that does not fit; are both named?"""
+    column = rng.choice(np.flatnonzero(np.ptp(np.quantile(X, [0.3, 0.7], axis=0), axis=0)))
+    shares = rankdata(X[:, column]) / len(X)
+    grades = np.array(["low", "middle", "high"])[np.digitize(shares, [0.35, 0.65])]
+    rows = rng.choice(np.flatnonzero(shares <= np.quantile(shares, 0.25)), PLANTED, replace=False)
+    grades[rows] = "high"
+    table = {f"x{at}": values for at, values in enumerate(X.T)} | {"grade": grades}
+    found = named(table, rows, detector)
+    return np.mean([{column, X.shape[1]} <= set().union(*row) for row in found])
+
+
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--detector")
@@ -57,13 +69,16 @@ def main() -> None:
         shares = []
         for name, X, y in suite(chosen.data, 5000):
             rng = np.random.default_rng(0)
-            tests = (single_column, broken_correlation)
+            tests = (single_column, broken_correlation, wrong_category)
             rounds = [[test(X[~y], rng, chosen.detector) for test in tests] for _ in range(ROUNDS)]
             shares.append(np.mean(rounds, axis=0).tolist())
             yield name, *shares[-1]
         yield "mean", *np.nanmean(shares, axis=0).tolist()
 
-    print_table(["Set", "Planted column first", "Both columns named"], results())
+    print_table(
+        ["Set", "Planted column first", "Both columns named", "Category and column named"],
+        results(),
+    )
 
 
 if __name__ == "__main__":

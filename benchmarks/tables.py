@@ -24,7 +24,7 @@ from oddsift.tables import Preparation, as_table
 _PANDAS = "import pandas", "pandas.read_csv(path)"
 _RANKED = (
     """
-import chardet, numpy as np
+import numpy as np
 from oddsift.detectors import IsolationForest
 from oddsift.tables import Preparation, read_table
 IsolationForest().fit(np.eye(300, dtype=np.float32))

@@ -47,14 +47,12 @@ def day_comes_first(cells: Cells, sample: pa.Array) -> bool | None:
 
 def parse_times(cells: Cells, day_first: bool) -> np.ndarray:
     """Seconds since 1970 in UTC, or since midnight for times of day; NaN for other cells."""
-    # Arrow reads stored and ISO dates many times faster than pandas, and is loaded already.
-    with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        dates = null_if_empty(cells) if is_text(cells) else cells
-        if is_text(cells) or pa.types.is_temporal(cells.type):
+    if is_text(cells) or pa.types.is_temporal(cells.type):
+        # Arrow reads stored and ISO dates many times faster than pandas, and is loaded already.
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             # A cast that fails is slow, so a few cells go first.
-            dates[:20].cast(pa.timestamp("us"))
-            stamps = dates.cast(pa.timestamp("us")).cast(pa.int64())
-            return to_numpy(stamps.cast(pa.float64(), safe=False)) / 1e6
+            _iso_seconds(cells[:20])
+            return _iso_seconds(cells)
     import pandas as pd
 
     distinct = pc.dictionary_encode(without_blanks(cells).combine_chunks(), null_encoding="encode")
@@ -72,3 +70,8 @@ def parse_times(cells: Cells, day_first: bool) -> np.ndarray:
         seconds[left.index] = (read - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds()
         left = left[read.isna()]
     return seconds[distinct.indices.to_numpy()]
+
+
+def _iso_seconds(cells: Cells) -> np.ndarray:
+    stamps = (null_if_empty(cells) if is_text(cells) else cells).cast(pa.timestamp("us"))
+    return to_numpy(stamps.cast(pa.int64()).cast(pa.float64(), safe=False)) / 1e6

@@ -21,12 +21,13 @@ class Axis:
 
     def __init__(self, column: Column) -> None:
         self.name, self._dated = column.name, column.field.dated
-        sample = column.numbers[:: len(column.numbers) // _SAMPLE + 1]
+        named = column.role in (Role.CATEGORY, Role.LABEL)
+        sample = np.empty(0) if named else column.numbers[:: len(column.numbers) // _SAMPLE + 1]
         self._sample = np.sort(sample[~np.isnan(sample)])
-        counted = column.role in (Role.CATEGORY, Role.LABEL) or 2 * len(self._sample) < len(sample)
+        wordy = column.role is not Role.NUMBER and 2 * len(self._sample) < len(sample)
         self.kinds: list[str] | None = None
         """The commonest values, if the column is not one of numbers or dates."""
-        if len(self._sample) == 0 or (counted and column.role is not Role.NUMBER):
+        if wordy or len(self._sample) == 0:
             self.kinds = _commonest(column, _KINDS)
             return
         least, low, high, most = np.quantile(self._sample, [0, 0.01, 0.99, 1], method="nearest")

@@ -9,7 +9,10 @@ import pyarrow.compute as pc
 
 from ..errors import InputError
 from ..tables import Column, Role, Table
-from ..tables.cells import as_text
+from ..tables.bridge import raw_bytes, string, to_numpy
+from ..tables.cells import Cells, as_text, is_empty, null_if_empty, spread_sample, trimmed
+from ..tables.numerals import parse_numbers
+from ..tables.threads import each
 
 NUMBER_TESTS = {
     "greaterThanOrEqual": operator.ge,
@@ -17,23 +20,34 @@ NUMBER_TESTS = {
     "equals": operator.eq,
     "notEqual": operator.ne,
 }
-TEXT_TESTS = ("contains", "notContains", "equals", "startsWith", "blank", "notBlank")
+TEXT_TESTS = {
+    "contains": pc.match_substring,
+    "notContains": lambda text, wanted: pc.invert(pc.match_substring(text, wanted)),
+    "equals": lambda text, wanted: pc.equal(text, string(wanted)),
+    "startsWith": pc.starts_with,
+    "blank": lambda text, _: is_empty(text),
+    "notBlank": lambda text, _: pc.invert(is_empty(text)),
+}
 """The names are AG Grid's."""
-
-
-def _plain(mask: Any) -> np.ndarray:
-    return np.asarray(mask.to_numpy(zero_copy_only=False))
 
 
 def containing(table: Table, text: str) -> np.ndarray:
     """The rows in which any cell holds `text`, whatever its case."""
-    found = np.zeros(len(table), bool)
-    # Spelling out millions of numbers is slow, and of no use in looking for a word.
+    found, cased = np.zeros(len(table), bool), text.lower() != text.upper()
     wordy = any(letter not in "0123456789.,-+eE " for letter in text)
-    for column in table.columns:
-        if not (wordy and pa.types.is_floating(column.cells.type)):
-            found |= _plain(pc.match_substring(as_text(column.cells), text, ignore_case=True))
+
+    def search(cells: Cells) -> None:
+        # Going through millions of numbers is slow, and of no use in looking for a word.
+        if not (wordy and pa.types.is_floating(cells.type)) and (not cased or _has_letters(cells)):
+            found[to_numpy(pc.match_substring(as_text(cells), text, ignore_case=cased))] = True
+
+    each(search, table.to_arrow().columns, len(table) * len(table.names))
     return found
+
+
+def _has_letters(cells: Cells) -> bool:
+    chunks = (np.frombuffer(raw_bytes(chunk), np.uint8) for chunk in as_text(cells).chunks)
+    return any(letters.max(initial=0) >= ord("A") for letters in chunks)
 
 
 def numbers_passing(values: np.ndarray, test: dict[str, Any]) -> np.ndarray:
@@ -45,15 +59,11 @@ def numbers_passing(values: np.ndarray, test: dict[str, Any]) -> np.ndarray:
     return NUMBER_TESTS[kind](values, float(test["filter"]))
 
 
-def texts_passing(cells: Any, test: dict[str, Any]) -> np.ndarray:
+def texts_passing(cells: Cells, test: dict[str, Any]) -> np.ndarray:
     kind, wanted = test["type"], str(test.get("filter", "")).strip().lower()
-    text = pc.utf8_lower(pc.utf8_trim_whitespace(as_text(cells)))
     if kind not in TEXT_TESTS:
         raise InputError(f"There is no filter {kind!r}.")
-    match = {"contains": pc.match_substring, "startsWith": pc.starts_with}
-    positive = kind.replace("notC", "c").replace("notB", "b")
-    passed = match.get(positive, pc.equal)(text, "" if positive == "blank" else wanted)
-    return _plain(passed) == (positive == kind)
+    return to_numpy(TEXT_TESTS[kind](pc.utf8_lower(trimmed(cells)), wanted))
 
 
 def passing(column: Column, test: dict[str, Any]) -> np.ndarray:
@@ -66,13 +76,11 @@ def passing(column: Column, test: dict[str, Any]) -> np.ndarray:
 def sort_order(column: Column, descending: bool) -> np.ndarray:
     """Positions by the column's values, with blanks last. Numbers and dates sort as such."""
     numeric = column.role is Role.NUMBER or column.field.dated
-    if numeric or np.isfinite(column.numbers).mean() > 0.9:
+    if numeric or np.isfinite(parse_numbers(spread_sample(column.cells))).mean() > 0.9:
         return np.argsort(-column.parsed if descending else column.parsed, kind="stable")
-    text = pc.utf8_lower(as_text(column.cells))
-    text = pc.if_else(pc.equal(text, ""), None, text).combine_chunks()
-    return _plain(pc.array_sort_indices(text, "descending" if descending else "ascending")).astype(
-        int
-    )
+    text = null_if_empty(pc.utf8_lower(as_text(column.cells))).combine_chunks()
+    order = pc.array_sort_indices(text, "descending" if descending else "ascending")
+    return to_numpy(order).astype(int)
 
 
 def enclosed(points: np.ndarray, outline: np.ndarray) -> np.ndarray:

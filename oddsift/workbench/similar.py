@@ -3,16 +3,21 @@
 import numpy as np
 
 from ..review import Review
+from ..tables.threads import each
 
-_BLOCK_CELLS = 1_000_000
+_BLOCK_CELLS = 200_000
 
 
 def _nearest(X: np.ndarray, x: np.ndarray, allowed: np.ndarray, count: int) -> list[int]:
     if len(X) == 0:
         return []
     step = _BLOCK_CELLS // X.shape[1] + 1
-    blocks = (X[start : start + step] - x for start in range(0, len(X), step))
-    squares = np.concatenate([np.einsum("ij,ij->i", block, block) for block in blocks])
+
+    def squared(start: int) -> np.ndarray:
+        apart = X[start : start + step] - x
+        return np.einsum("ij,ij->i", apart, apart)
+
+    squares = np.concatenate(each(squared, range(0, len(X), step), X.size))
     squares[~allowed] = np.inf
     nearest = np.argpartition(squares, min(count, len(X) - 1))[:count]
     return [at for at in nearest[np.argsort(squares[nearest])].tolist() if allowed[at]]
