@@ -143,6 +143,13 @@ def test_an_odd_combination_with_a_category_is_named(orders, row, start, end):
     assert first.sentence.endswith(end)
 
 
+def test_a_small_amount_is_odd_among_large_ones_however_widely_they_scatter():
+    rng, wired = np.random.default_rng(0), np.arange(2000) % 3 == 0
+    amounts = np.where(wired, 2000, 10) * rng.lognormal(0, 1, 2000)
+    table = {"amount": np.r_[10, amounts[1:]], "channel": np.where(wired, "wire", "till")}
+    assert reason(opened(table), 0).startswith("amount is low for its channel: 10 (usually ")
+
+
 def test_columns_that_are_unrelated_are_never_told_as_a_combination(orders):
     review = opened(orders)
     combined = [f for row in review.explainer.explain(review.held.table) for f in row if f.partners]

@@ -1,7 +1,8 @@
 """What is typical of a number column among the rows that are alike in another column.
 
 That partner sorts the rows into groups: a category by its values, a number by stretches of its
-range. A value is judged in its own units against its group, so the relation may have any shape.
+range. A value is judged against its group, so the relation may have any shape, and by its size, not
+its rank, so the gap between two clusters counts in full.
 """
 
 from collections.abc import Sequence
@@ -27,6 +28,31 @@ _STEPS = np.geomspace(2.5, 1000, 80)[:, None]
 _FARTHEST = 10
 _CHANCE = 0.5
 """Nats taken off, because a row has more pairs than columns to be unlucky in."""
+
+
+class _Levelling:
+    """A rising map of each column: logarithmic from its short end if it is skewed, else none.
+
+    Amounts scatter in proportion to their size, so 5 lies further from 900 than 2,000 does.
+    """
+
+    def __init__(self, known: Sorted) -> None:
+        least, low, middle, high, most = known.quantile(np.array([[0.002, 0.1, 0.5, 0.9, 0.998]]).T)
+        rightward, leftward = high - middle > 2 * (middle - low), middle - low > 2 * (high - middle)
+        self._skewed = np.flatnonzero(rightward | leftward)
+        self._origins = np.where(rightward, least, most)[self._skewed]
+        near = np.where(rightward, low - least, most - high)
+        self._units = np.where(near > 0, near, (high - low) / 30)[self._skewed]
+        low, high = self(np.array([low, high]))
+        self.widths = high - low
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """For (n, k) values."""
+        levels = values.copy()
+        levels[:, self._skewed] = np.arcsinh(
+            (values[:, self._skewed] - self._origins) / self._units
+        )
+        return levels
 
 
 def _cuts(known: Sorted, count: int) -> Sorted:
@@ -86,15 +112,21 @@ class Relations:
         self.columns, self.partners = _related(groups, sample.shape[1])
         self._pairs = np.arange(len(self.columns))
         rows, counts = self._percentile_rows()
-        usual, self._middle_rows = sample[rows, self.columns[:, None]], rows[2].copy()
+        self._levelled = _Levelling(numbers.sorted)
+        usual, self._middle_rows = (
+            self._levelled(sample)[rows, self.columns[:, None]],
+            rows[2].copy(),
+        )
+        spreads = np.where(self._levelled.widths > 0, self._levelled.widths / 2.56, numbers.spread)
         usual[:, counts < _FEWEST_IN_GROUP] = usual[:, :, 0] = np.nan
         lowest, low, self._middles, high, highest = usual
         # A few rows may be bunched on one side by chance, and many may share one value.
-        least = np.maximum((high - low) / 3, numbers.spread[self.columns, None] * _LEAST_SCATTER)
+        least = np.maximum((high - low) / 3, spreads[self.columns, None] * _LEAST_SCATTER)
         self._scatter = np.maximum([self._middles - low, high - self._middles], least) / 0.84
         # Several rows may break a relation alike, and that does not make it usual.
-        self._lows = np.where(lowest < self._middles - 2 * self._scatter[0], low, lowest)
-        self._highs = np.where(highest > self._middles + 2 * self._scatter[1], high, highest)
+        lows = np.where(lowest < self._middles - 2 * self._scatter[0], rows[1], rows[0])
+        highs = np.where(highest > self._middles + 2 * self._scatter[1], rows[3], rows[4])
+        self._lows, self._highs = sample[np.array([lows, highs]), self.columns[:, None]]
         some = slice(None, None, len(sample) * len(self._pairs) // _CALIBRATION_CELLS + 1)
         seen = Sorted(self._deviations(sample[some], groups[some][:, self.partners]))
         further = seen.sizes - seen.below(np.tile(_STEPS, len(self._pairs)))
@@ -125,7 +157,7 @@ class Relations:
         return rows, counts
 
     def _deviations(self, values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        miss = values[:, self.columns] - self._middles[self._pairs, groups]
+        miss = self._levelled(values)[:, self.columns] - self._middles[self._pairs, groups]
         return np.abs(miss) / self._scatter[(miss > 0).astype(int), self._pairs, groups]
 
     def judge(self, values: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
