@@ -3,7 +3,11 @@
 To race another detector, add a line to RACES. `scaling` covers the whole catalog.
 """
 
+import os
 import resource
+import subprocess
+import sys
+import tempfile
 import time
 import warnings
 from argparse import Namespace
@@ -147,14 +151,36 @@ def scaling(arguments: Namespace) -> Lines:
     yield "Detector", "100,000", "1,000,000", "Growth", "Repeated", "Peak GB", "Wait for Cancel"
     # Each has a process of its own, for its peak memory. They share one round of imports.
     context = get_context("forkserver")
-    context.set_forkserver_preload([__spec__.name])
+    context.set_forkserver_preload(
+        ["oddsift.review", "oddsift.detectors.registry", "benchmarks.peers"]
+    )
     for name in arguments.detectors:
         with ProcessPoolExecutor(1, context) as process:
             yield f"`{name}`", *process.submit(rank_a_million, name).result()
 
 
+FIRST_ANSWER = """
+import numpy, oddsift
+review = oddsift.Review()
+review.ingest(numpy.random.default_rng(0).normal(size=(3000, 20)))
+review.tell({review.ask()[0]: "normal"})
+review.ask()
+"""
+
+
+def compiling(arguments: Namespace) -> Lines:
+    """Seconds for a new Python process to rank 3,000 × 20 and learn one answer"""
+    yield "On the first run, compiling", "Later"
+    with tempfile.TemporaryDirectory() as kernels:
+        command, env = (
+            [sys.executable, "-c", FIRST_ANSWER],
+            os.environ | {"NUMBA_CACHE_DIR": kernels},
+        )
+        yield tuple(seconds(partial(subprocess.check_call, command, env=env), 1) for _ in range(2))
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (races, adapter, scaling)}
+    parts = {part.__name__: part for part in (races, adapter, scaling, compiling)}
     options = parser(__doc__)
     options.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     options.add_argument("--detectors", nargs="+", choices=CATALOG, default=list(CATALOG))
