@@ -59,6 +59,7 @@ class CellEnsemble(WindowedEnsemble):
     """
 
     cell_scores_: Rows
+    _n_members: int
 
     @abstractmethod
     def _place(self, X: Rows, cells: Cells) -> None:
@@ -69,30 +70,24 @@ class CellEnsemble(WindowedEnsemble):
         return self._cells(self._rows(X))
 
     def _cells(self, X: Rows) -> Cells:
-        cells = np.empty((len(X), len(self.cell_scores_)), np.uint8)
+        cells = np.empty((len(X), self._n_members), np.uint8)
         in_blocks(lambda a, b: self._place(X[a:b], cells[a:b]), len(X))
         return cells
 
-    def _means(self, X: Rows, *tables: Rows) -> Rows:
-        """For each table, the mean of its entries at each row's cells."""
-        sums = np.empty((len(tables), len(X)))
+    def _score(self, X: Rows) -> Scores:
+        sums = np.empty(len(X))
 
         def work(start: int, stop: int) -> None:
-            cells = self._cells(X[start:stop])
-            for table, out in zip(tables, sums, strict=True):
-                _sum_over_trees(cells, table, out[start:stop])
+            _sum_over_trees(self._cells(X[start:stop]), self.cell_scores_, sums[start:stop])
 
         in_blocks(work, len(X))
-        return sums / len(tables[0])
+        return sums / self._n_members
 
-    def _score(self, X: Rows) -> Scores:
-        return self._means(X, self.cell_scores_)[0]
-
-    def _adopt(self, X: Rows, cell_scores: Callable[[int], Rows]) -> Scores:
+    def _adopt(self, cells: Cells, cell_scores: Callable[[int], Rows]) -> Scores:
         """Score the counted rows. `cell_scores(k)` scores the cells as if each had k rows fewer."""
         self.cell_scores_ = cell_scores(0)
-        scores, self._left_out = self._means(X, self.cell_scores_, cell_scores(1))
-        return scores
+        self._left_out = sum_over_trees(cells, cell_scores(1)) / self._n_members
+        return sum_over_trees(cells, self.cell_scores_) / self._n_members
 
     def _as_if_new(self, X: Rows, scores: Scores) -> Scores:
         return self._left_out

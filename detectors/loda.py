@@ -161,7 +161,7 @@ class LODA(CellEnsemble):
         del shifted
         weights /= np.where(spread > 1e-150, spread, 1)[columns]
         self.projections_ = Projections(X[0] + mean, columns, weights)
-        self.replaced_ = np.arange(count)
+        self._n_members, self.replaced_ = count, np.arange(count)
         return self._roll(X, len(X))
 
     def _roll(self, held: Rows, fresh: int) -> Scores:
@@ -190,7 +190,8 @@ class LODA(CellEnsemble):
         spans = self.ranges_[1] - self.ranges_[0]
         areas = (n * np.where(spans > 1e-12, spans, 1) / self.n_bins_)[:, None]
         return self._adopt(
-            held, lambda fewer: -np.log(((counts - fewer).clip(least) / areas).clip(_FLOOR))
+            self._cells(held),
+            lambda fewer: -np.log(((counts - fewer).clip(least) / areas).clip(_FLOOR)),
         )
 
     def _place(self, X: Rows, cells: Cells) -> None:

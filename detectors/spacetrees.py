@@ -63,8 +63,7 @@ class SpaceForest(CellEnsemble):
         low, high = centre - reach, centre + reach
         self._low, self._high = low.mean(axis=0), high.mean(axis=0)
         self._cut(low, high, height)
-        self.cell_scores_ = np.empty(self.trees_.cuts.shape)
-        self.replaced_ = np.arange(n_trees)
+        self._n_members, self.replaced_ = n_trees, np.arange(n_trees)
         return self._count(X)
 
     def _roll(self, held: Rows, fresh: int) -> Scores:
@@ -92,8 +91,9 @@ class SpaceForest(CellEnsemble):
             self._log_volumes[:, 2 * nodes + 1] = self._log_volumes[:, nodes] + np.log1p(-share)
 
     def _count(self, X: Rows) -> Scores:
-        self.trees_.counts[:] = count_cells(self._cells(X), self.trees_.cuts.shape[1])
-        return self._adopt(X, self._leaf_scores)
+        cells = self._cells(X)
+        self.trees_.counts[:] = count_cells(cells, self.trees_.cuts.shape[1])
+        return self._adopt(cells, self._leaf_scores)
 
     def _leaf_scores(self, fewer: int) -> Rows:
         counts = self.trees_.counts
@@ -109,7 +109,7 @@ class SpaceForest(CellEnsemble):
         return scores
 
     def _place(self, X: Rows, cells: Cells) -> None:
-        walk(X, self.trees_.columns, self.trees_.cuts, self.cell_scores_, np.empty(0), cells)
+        walk(X, self.trees_.columns, self.trees_.cuts, np.empty((0, 0)), np.empty(0), cells)
 
 
 class HalfSpaceTrees(SpaceForest):

@@ -14,8 +14,8 @@ from .jit import kernel
 from .vectors import MASK, each_step, item, repeated, unpack
 
 _TILE = 128
-# Sweeping costs the same for any rows up to a tile, and grows with the nodes and the columns.
-_SWEPT_FROM_ROWS, _SWEPT_SLOTS, _SWEPT_COLUMNS = 48, 256, 512
+# Sweeping costs the same for any rows up to a tile, and grows with a tree's splits and the columns.
+_SWEPT_FROM_ROWS, _SWEPT_SLOTS, _SWEPT_SPLITS, _SWEPT_COLUMNS = 48, 256, 144, 512
 _NOTHING, _NO_PANEL = np.empty(0, np.intp), np.empty((0, _TILE), np.float32)
 
 
@@ -114,10 +114,10 @@ def walk(
     (n, n_trees). Either may be empty, and is then left out.
     """
     (n, width), (n_trees, n_slots) = X.shape, cuts.shape
-    splits = starts = _NOTHING
-    panel = _NO_PANEL
+    splits, starts, panel = _NOTHING, _NOTHING, _NO_PANEL
     if n >= _SWEPT_FROM_ROWS and n_slots <= _SWEPT_SLOTS and width <= _SWEPT_COLUMNS:
         splits = np.flatnonzero(cuts < np.inf)
+    if 0 < len(splits) <= _SWEPT_SPLITS * n_trees:
         starts = splits.searchsorted(np.arange(n_trees + 1) * n_slots)
         panel = np.empty((width, _TILE), np.float32)
     slots = np.empty(_TILE, np.uint16)

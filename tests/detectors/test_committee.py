@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from oddsift.detectors.landmarks import as_landmarks, measure
+from oddsift.detectors.whitening import Whitening
 from scipy.spatial.distance import cdist
 from scipy.stats import norm, rankdata
 from sklearn.metrics import roc_auc_score
@@ -59,6 +60,17 @@ def test_views_are_what_their_names_say():
     X = np.exp(X)
     ranked = Committee(random_state=0).fit(X).views(X)[1]
     assert np.abs(ranked - norm.ppf((rankdata(X, axis=0) - 0.5) / len(X))).mean() < 0.01
+
+
+@pytest.mark.parametrize("columns", [1, 5, 33, 64])
+def test_whitening_leaves_the_same_variance_in_every_direction(columns):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(999, columns)) @ (3 * np.eye(columns) + rng.random((columns, 1)))
+    rows = rows.astype(np.float32)
+    whitening = Whitening.of(rows / np.sqrt(999), 999)
+    whitening.apply(rows)
+    covariance = rows.T @ rows / 999 / whitening.deviation**2
+    np.testing.assert_allclose(covariance, np.eye(columns), atol=1e-3)
 
 
 @pytest.mark.parametrize("columns", [7, 600])
