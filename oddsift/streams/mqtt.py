@@ -23,6 +23,7 @@ class Subscription(Source):
     """Acknowledges a message only once it is safe.
 
     Under a `client_id`, the broker keeps what is published while we are away, for up to a week.
+    Without one, somebody is waiting at a terminal, and a refusal at the start is an InputError.
     """
 
     def __init__(self, broker: Broker, topic: str, client_id: str = "") -> None:
@@ -35,6 +36,7 @@ class Subscription(Source):
         self._changed = threading.Condition()
         self._waiting: deque[tuple[Any, int]] = deque()
         self._bytes = self._dropped = self._connections = 0
+        self._patient, self._refusal = bool(client_id), ""
         self.trouble = f"Connecting to {broker.address} …"
         self._client = mqtt = client.Client(
             enums.CallbackAPIVersion.VERSION2, client_id, protocol=client.MQTTv5, manual_ack=True
@@ -55,7 +57,7 @@ class Subscription(Source):
 
     def _connected(self, mqtt: Any, _: Any, flags: Any, reason: Any, __: Any) -> None:
         if reason.is_failure:
-            self.trouble = f"{self._broker.address} refused the connection: {reason}."
+            self._refuse(f"{self._broker.address} refused the connection: {reason}.")
             return
         from paho.mqtt.subscribeoptions import SubscribeOptions
 
@@ -69,18 +71,26 @@ class Subscription(Source):
         mqtt.subscribe(self._topic, options=SubscribeOptions(qos=1, retainHandling=1))
 
     def _subscribed(self, _: Any, __: Any, ___: Any, reasons: list[Any], ____: Any) -> None:
-        refused = f"{self._broker.address} refused the topic: {reasons[0]}."
-        self.trouble = refused if reasons[0].is_failure else ""
+        if reasons[0].is_failure:
+            self._refuse(f"{self._broker.address} refused the topic: {reasons[0]}.")
+        else:
+            self.trouble, self._refusal, self._patient = "", "", True
 
     def _lost(self, *_: Any) -> None:
         # The client calls this while it handles the error, and does not pass that on.
-        if isinstance(error := sys.exception(), ssl.SSLCertVerificationError):
-            self.trouble = (
+        error = sys.exception()
+        if isinstance(error, ssl.SSLCertVerificationError):
+            self._refuse(
                 f"The certificate of {self._broker.address} is not trusted: {error.verify_message}."
                 " For an authority of your own, name its file in SSL_CERT_FILE."
             )
-        elif "refused" not in self.trouble:
+        elif isinstance(error, OSError) or not self._refusal:
             self.trouble = f"Cannot reach {self._broker.address}; trying again."
+
+    def _refuse(self, cause: str) -> None:
+        self._refusal = cause
+        if self._patient:
+            self.trouble = cause
 
     def _arrived(self, _: Any, __: Any, message: Any) -> None:
         with self._changed:
@@ -97,6 +107,8 @@ class Subscription(Source):
         return len(self._waiting) >= MOST_WAITING or self._bytes >= _MOST_WAITING_BYTES
 
     def read(self) -> Delivery | None:
+        if self._refusal and not self._patient:
+            raise InputError(self._refusal)
         with self._changed:
             if not self._changed.wait_for(lambda: self._waiting, WAIT):
                 return None

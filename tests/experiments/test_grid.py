@@ -1,10 +1,8 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
 from oddsift import InputError, load_results
-from oddsift.cli import main
 from oddsift.experiments import plan_grid, run_grid, run_job
 
 FIXED = {"detector": "svdd", "learner": "refit", "iterations": 3, "metrics": ["auc"]}
@@ -34,10 +32,10 @@ def test_one_impossible_combination_stops_the_plan(payments_csv):
         plan_grid(payments_csv, {"detector": ["svdd", "lof"]}, learner="refit")
 
 
-def test_the_command(payments_csv, tmp_path):
+def test_the_command(run, payments_csv, tmp_path):
     def invoke(arguments):
-        common = f"--label label --iterations 3 --jobs 1 --detector ssad {arguments}"
-        return CliRunner().invoke(main, ["simulate", str(payments_csv), *common.split()])
+        common = f"--label label --iterations 3 --jobs 2 --detector ssad {arguments}"
+        return run("simulate", payments_csv, *common.split())
 
     one = invoke("--learner refit --set kappa=0.5 --set learner.published=true")
     experiment = json.loads(one.stdout)["experiment"]

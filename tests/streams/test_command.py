@@ -5,15 +5,8 @@ import sys
 
 import pandas as pd
 import pytest
-from click.testing import CliRunner
-
-from oddsift.cli import main
 
 ADDED = ["oddsift_score", "oddsift_rank", "oddsift_flagged", "oddsift_reason"]
-
-
-def run(*arguments, **options):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
 
 
 def table(result):
@@ -21,7 +14,7 @@ def table(result):
     return pd.read_csv(io.StringIO(result.stdout), dtype={"id": str})
 
 
-def test_a_file_and_a_pipe_give_the_columns_of_score(payments_csv, payments):
+def test_a_file_and_a_pipe_give_the_columns_of_score(run, payments_csv, payments):
     from_file = run("stream", payments_csv)
     assert from_file.stdout == run("stream", "-", input=payments_csv.read_bytes()).stdout
     found = table(from_file)
@@ -30,14 +23,14 @@ def test_a_file_and_a_pipe_give_the_columns_of_score(payments_csv, payments):
     assert found.oddsift_score.isna().tolist() == [True] * 100 + [False] * 500
 
 
-def test_a_spreadsheet_export_reads_like_the_plain_file(payments, payments_csv, tmp_path):
+def test_a_spreadsheet_export_reads_like_the_plain_file(run, payments, payments_csv, tmp_path):
     lines = payments.to_csv(index=False, sep=";", decimal=",").replace("\n", ";\r\n")
     (path := tmp_path / "export.csv").write_text(f"\ufeffPayments\r\n\r\n{lines}Total;9;;;;;")
     found, plain = (table(run("stream", each)) for each in (path, payments_csv))
     assert list(found) == list(plain) and found.oddsift_score.equals(plain.oddsift_score)
 
 
-def test_json_lines_with_a_bad_line_rolling_features_and_a_webhook(payments, receiver):
+def test_json_lines_with_a_bad_line_rolling_features_and_a_webhook(run, payments, receiver):
     lines = payments[::-1].to_json(orient="records", lines=True).splitlines()
     lines.insert(250, '{"amount": ')
     hook = f"http://{receiver.address}/"
@@ -49,20 +42,20 @@ def test_json_lines_with_a_bad_line_rolling_features_and_a_webhook(payments, rec
     assert found.oddsift_flagged[[event["first"] for event in receiver.events]].all()
 
 
-def test_the_generator_reports_the_precision_and_recall_of_its_output():
+def test_the_generator_reports_the_precision_and_recall_of_its_output(run):
     found = table(result := run("stream", "generator", "--rows", 4000))[100:]
     flagged, odd = found.oddsift_flagged.astype(bool), found.injected != "normal"
     assert f"precision {odd[flagged].mean():.2f}, recall {flagged[odd].mean():.2f}" in result.stderr
     assert flagged[odd].mean() > 0.4
 
 
-def test_the_published_preset_waits_for_its_window_and_flags_about_4_percent():
+def test_the_published_preset_waits_for_its_window_and_flags_about_4_percent(run):
     found = table(run("stream", "generator", "--preset", "published", "--rows", 800))
     assert found.oddsift_score.isna().sum() == 300
     assert 0.02 < found.oddsift_flagged[300:].mean() < 0.09
 
 
-def test_river_sensors_that_lose_and_gain_a_field(shared_data):
+def test_river_sensors_that_lose_and_gain_a_field(run, shared_data):
     river = pd.read_csv(shared_data / "tables" / "TonyGrove2014.csv", nrows=800)
     rows = river[["temp", "cond", "ph", "do", "turb", "stage"]].to_dict("records")
     del rows[300]["ph"]
@@ -84,7 +77,7 @@ def test_river_sensors_that_lose_and_gain_a_field(shared_data):
         (["-", "--webhook", "hooks"], "", "https://host/path"),
     ],
 )
-def test_bad_input_names_its_cause(arguments, text, cause):
+def test_bad_input_names_its_cause(run, arguments, text, cause):
     result = run("stream", *arguments, input=text)
     assert result.exit_code == 1 and cause in result.stderr
 

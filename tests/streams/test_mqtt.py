@@ -6,10 +6,7 @@ import pytest
 from benchmarks.cluster import until
 from oddsift.streams import mqtt
 from oddsift.streams.access import Broker
-
-
-def records(*deliveries):
-    return [row for each in deliveries for part in each.parts for row in part.to_pylist()]
+from tests.streams.deliveries import records
 
 
 def subscribed(broker, client_id=""):
@@ -80,12 +77,16 @@ def test_mqtt_logs_in_over_tls(guarded_broker, monkeypatch):
         ("mqtts://plant:wrong@127.0.0.1", True, "refused the connection: Not authorized"),
         ("mqtts://127.0.0.1", True, "refused the connection: Not authorized"),
         ("mqtts://plant:p%40ss@127.0.0.1", False, "not trusted: self.signed certificate"),
-        ("mqtt://plant:p%40ss@127.0.0.1", True, "Cannot reach"),
     ],
 )
-def test_a_failed_mqtt_login_names_its_cause(guarded_broker, monkeypatch, start, trusted, cause):
+def test_a_failed_login_ends_the_command_and_is_shown_on_the_page(
+    run, guarded_broker, monkeypatch, start, trusted, cause
+):
     if trusted:
         monkeypatch.setenv("SSL_CERT_FILE", guarded_broker.certificate)
-    with closing(mqtt.Subscription(*Broker.parse(f"{start}:{guarded_broker.port}/a"))) as source:
+    result = run("stream", url := f"{start}:{guarded_broker.port}/a")
+    assert result.exit_code == 1 and len(re.findall(cause, result.stderr)) == 1
+    assert "p@ss" not in result.stderr and "p%40ss" not in result.stderr
+    with closing(mqtt.Subscription(*Broker.parse(url), "page")) as source:
         until(lambda: "Connecting" not in source.trouble, 20)
-        assert re.search(cause, source.trouble)
+        assert source.read() is None and re.search(cause, source.trouble)

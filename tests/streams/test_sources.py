@@ -17,10 +17,7 @@ from oddsift.streams.played import playing
 from oddsift.streams.source import Delivery
 from oddsift.streams.webhook import Webhook
 from oddsift.tables import TextOptions
-
-
-def records(*deliveries):
-    return [row for each in deliveries for part in each.parts for row in part.to_pylist()]
+from tests.streams.deliveries import records
 
 
 def fed(data, size):
