@@ -30,7 +30,7 @@ document.addEventListener("click", ({ target }) => {
 const onEscape = ({ key }) => key === "Escape" && !document.querySelector(".dash-dropdown-content") && closeMenus();
 window.addEventListener("keydown", onEscape, true);
 
-whenDrawn("main").then((page) => {
+function start(page) {
   const name = document.querySelector(".top-bar h1")?.textContent;
   if (name) document.title = `${name} · oddsift`;
   if (byId("revision")) onAttribute(byId("revision"), "data-close-menus", closeMenus);
@@ -38,7 +38,12 @@ whenDrawn("main").then((page) => {
   if (page.id === "stream") startStream(page);
   if (page.id === "review") startReview(page);
   if (page.id === "compare") startCompare(page);
-});
+  if (page.classList.contains("home")) whenDrawn("main:not(.home)").then(start);
+}
+whenDrawn("main").then(start);
+
+// A new review takes the first page's place without a reload, but its own scripts never stop.
+addEventListener("popstate", () => location.reload());
 
 // Dash sends Tab to a dropdown's hidden stand-in, which screen readers skip, and names no slider.
 new MutationObserver(() => {

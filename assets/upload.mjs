@@ -41,6 +41,7 @@ export function startUpload(label) {
   byId("upload-again").onclick = () => take(last);
   for (const type of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (event) => {
+      if (!label.isConnected) return;
       event.preventDefault();
       label.classList.toggle("armed", type === "dragover");
       if (type === "drop") take(event.dataTransfer.files);

@@ -11,7 +11,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from .common import parser, print_table
 from .driving import Server, answer, choose, launch, new_page, shown_row, upload
 from .shapes import MOST_WIDE_ROWS, SHAPES, write_table
-from .stopwatch import changes_per_second, time_action, time_keys
+from .stopwatch import changes_per_second, time_action, time_keys, wait_for
 
 TABS = {
     "Similar rows": "table",
@@ -35,7 +35,7 @@ class Visit:
         """Time what loads a new page, during which the browser shows progress itself."""
         start = time.perf_counter()
         act()
-        self.page.wait_for_selector(selector, state="attached")
+        wait_for(self.page, selector)
         self.figures[name] = time.perf_counter() - start
 
     def action(self, name: str, act: Callable[[], object], condition: str) -> None:

@@ -2,41 +2,41 @@
 
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
 from .common import parser, print_table, seconds
-from .costs import run_python
-from .driving import Server, answer, launch, new_page
+from .driving import Server, launch, new_page
+from .stopwatch import wait_for
 
 
-def first_visit(page: Page, home: Path, **environment: str) -> tuple[float, float]:
-    """Seconds from starting to the first page, and from a click on an example to an answer."""
+def first_visit(page: Page, home: Path, **environment: str) -> tuple[float, ...]:
+    """Seconds to the first page; and from there, clicking at once, to a question and a lesson."""
     start = time.perf_counter()
     with Server(home, **environment) as server:
         page.goto(server.url)
-        page.wait_for_selector("#drop-zone")
+        wait_for(page, "#drop-zone")
         shown = time.perf_counter()
         page.get_by_text("Breast biopsies").click()
-        answer(page, "a")
-        page.get_by_text("1 label saved").wait_for()
-        return shown - start, time.perf_counter() - shown
-
-
-def measure(page: Page, folder: Path) -> Iterator[tuple[str, float]]:
-    yield "`oddsift --help`", seconds(lambda: run_python("-m", "oddsift", "--help"), 5)
-    for name in ("first run", "later runs"):
-        times = first_visit(page, folder / "home", NUMBA_CACHE_DIR=str(folder / "kernels"))
-        yield f"Start to first page, {name}", times[0]
-        yield f"Then an example, clicked at once, to a stored answer, {name}", times[1]
+        wait_for(page, "#candidate[data-row]")
+        asked = time.perf_counter()
+        page.keyboard.press("a")
+        wait_for(page, "#candidate .chip")  # Its chance, once the answer has been learnt.
+        return shown - start, asked - shown, time.perf_counter() - shown
 
 
 def main() -> None:
     parser(__doc__, data=False).parse_args()
+    print(f"`oddsift --help`: {seconds(lambda: run('-m', 'oddsift', '--help'), 5):.2f} s\n")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        print_table(["Measure", "Seconds"], measure(new_page(launch(playwright)), Path(folder)))
+        page, kernels = new_page(launch(playwright)), str(Path(folder, "kernels"))
+        runs = (
+            [name, *first_visit(page, Path(folder, "home"), NUMBA_CACHE_DIR=kernels)]
+            for name in ("First run", "Later runs")
+        )
+        header = ["Seconds", "First page", "Then an example's first question", "Its answer learnt"]
+        print_table(header, runs)
 
 
 if __name__ == "__main__":

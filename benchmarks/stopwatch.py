@@ -49,6 +49,11 @@ _COUNT_CHANGES = """([id, seconds]) => new Promise((resolve) => {
 })"""
 
 
+def wait_for(page: Page, selector: str) -> None:
+    """Playwright's own wait looks ever more rarely, and so adds up to half a second."""
+    page.wait_for_function("(wanted) => document.querySelector(wanted)", arg=selector, polling=20)
+
+
 def time_action(page: Page, act: Callable[[], object], condition: str) -> tuple[float, float]:
     """Seconds until `condition`, a script that may use `$`, holds; and until any sign of life."""
     page.evaluate(_WATCH, condition)

@@ -12,7 +12,7 @@ from oddsift.streams import choices
 from oddsift.streams.access import Allowed
 
 from . import controls, importing, settings_panel
-from .links import link
+from .links import go
 from .shell import attributes, choice, described, field, options_of, spacer, top_bar, upload_button
 
 _ABOUT = {
@@ -151,5 +151,5 @@ def register(app: Dash, workspace: Workspace) -> None:
                 raise InputError("Choose the file to replay.")
         except (InputError, UnavailableError) as error:
             return str(error)
-        set_props("address", {"href": link(f"/review/{review_id}")})
+        go(f"/review/{review_id}")
         return ""

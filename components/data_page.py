@@ -184,4 +184,5 @@ def register(app: Dash, workspace: Workspace) -> None:
     )
     def read_again(_: int, review_id: str, __: list[Any]) -> None:
         name, reading = workspace.record(review_id).file_name, importing.reading_options()
-        importing.start({"id": workspace.copy_file(review_id), "name": name, "reading": reading})
+        copy = {"id": workspace.copy_file(review_id), "name": name, "reading": reading}
+        importing.start(copy, reload=True)

@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
+from dash_ag_grid import AgGrid
 
 from oddsift.errors import InputError
 from oddsift.service.workspace import MAX_NAME, Workspace
@@ -13,6 +14,7 @@ from oddsift.streams.shapes import SHAPES
 from oddsift.tables.limits import MAX_BYTES
 
 from . import importing
+from .charts import PLOTLY_CONFIG
 from .links import link
 from .shell import clicked, count, icon, icon_button, spacer, top_bar, upload_button
 
@@ -133,11 +135,20 @@ def layout(workspace: Workspace) -> list[Any]:
         html.Div(_past_reviews(workspace), id="past-reviews"),
         dcc.ConfirmDialog(id="confirm-delete"),
         dcc.Store(id="doomed"),
+        dcc.Interval(id="settled", interval=250, max_intervals=1),
+        html.Div(id="ahead", hidden=True),
     ]
     return [top_bar(spacer()), html.Main(body, className="home")]
 
 
 def register(app: Dash, workspace: Workspace) -> None:
+    @app.callback(
+        Output("ahead", "children"), Input("settled", "n_intervals"), prevent_initial_call=True
+    )
+    def load_ahead(_: int) -> list[Any]:
+        """A review needs these two large scripts, and choosing a file leaves time to load them."""
+        return [dcc.Graph(config=PLOTLY_CONFIG), AgGrid()]
+
     @app.callback(
         Input("uploaded", "data"),
         Input({"type": "example", "name": ALL}, "n_clicks"),

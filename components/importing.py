@@ -11,7 +11,7 @@ from oddsift.streams.shapes import SHAPES
 from oddsift.tables.limits import check_size
 from oddsift.tables.options import CODE_PAGES
 
-from .links import link
+from .links import go
 from .shell import choice, field, job_progress
 
 _STARTING = {"title": "Opening", "stage": "Starting the detectors", "share": 0}
@@ -73,10 +73,10 @@ def show(job: dict[str, Any] | None, error: str = "") -> None:
     set_props("import-error", {"children": error})
 
 
-def start(task: dict[str, Any]) -> None:
+def start(task: dict[str, Any], *, reload: bool = False) -> None:
     """`task` names an `example`, or has an upload's `id`, `name` and `reading` options."""
     show(_STARTING)
-    set_props("import", {"data": task | {"polls": 0}})
+    set_props("import", {"data": task | {"polls": 0, "reload": reload}})
 
 
 def register(app: Dash, workspace: Workspace) -> None:
@@ -106,8 +106,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             if "example" in task and EXAMPLES[task["example"]].plays:
                 workspace.ask(task["id"], "replay", action="play")
             tab = "/compare" if task.get("example") in SHAPES else ""
-            set_props("address", {"href": link(f"/review/{task['id']}{tab}")})
-            show(None)
+            go(f"/review/{task['id']}{tab}", reload=task["reload"])
         else:
             show(status["job"])
             set_props("import", {"data": task | {"polls": task["polls"] + 1}})

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
+from dash import set_props
 from flask import request
 
 from oddsift.errors import InputError
@@ -13,6 +14,11 @@ from oddsift.errors import InputError
 def link(path: str) -> str:
     """The address that a browser needs for `path`. In scripts, `call` and `link` do the same."""
     return request.script_root + path
+
+
+def go(path: str, *, reload: bool = True) -> None:
+    """Leave for another page. Only the first page's scripts can be left without a reload."""
+    set_props("address", {"href": link(path), "refresh": reload or "callback-nav"})
 
 
 def path_of(address: str) -> str:

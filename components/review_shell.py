@@ -111,8 +111,9 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("poll", "data"),
         State("review-id", "data"),
         State("shown-model", "data"),
+        State("detector", "value"),
     )
-    def follow(cause: str | int, review_id: str, shown: str | None) -> bool:
+    def follow(cause: str | int, review_id: str, shown: str | None, picked: str) -> bool:
         """Show the worker's state. While a job runs, each answer asks again."""
         status = workspace.ask(review_id, "status", wait=True)
         job = status["job"]
@@ -121,8 +122,9 @@ def register(app: Dash, workspace: Workspace) -> None:
         set_props("job-progress", {"children": job_progress(job) if running else stopped})
         set_props("cancel-job", {"hidden": not running})
         set_props("retry-job", {"hidden": running})
-        if job["state"] != "done" or shown is None or str(cause).startswith("returned"):
-            set_props("detector", {"value": status["settings"]["detector"]})
+        stale = job["state"] != "done" or shown is None or str(cause).startswith("returned")
+        if stale and picked != (detector := status["settings"]["detector"]):
+            set_props("detector", {"value": detector})
         if running:
             controls.poll()
         else:

@@ -14,7 +14,7 @@ from oddsift.store.reviews import Record
 from .. import charts
 from ..charts import Json
 from ..controls import REVIEW, switch_to
-from ..links import link
+from ..links import go
 from ..shell import again, attributes, clicked, close_menus
 from . import accuracy, answers, learning, maps, progress, standings
 
@@ -179,7 +179,7 @@ def _register_views(app: Dash, workspace: Workspace) -> None:
     def open_row(_: list[Any], review_id: str) -> None:
         click = ctx.triggered[0]["value"]
         if click and isinstance(row := click["points"][0].get("customdata"), int):
-            set_props("address", {"href": link(f"/review/{review_id}?row={row}")})
+            go(f"/review/{review_id}?row={row}")
 
     @app.callback(
         Input({"type": "compare-csv", "table": ALL, "place": ALL}, "n_clicks"),

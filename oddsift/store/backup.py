@@ -107,7 +107,7 @@ def restore(home: Home, path: Path) -> int:
         version = json.loads(archive.read("oddsift.json"))["version"]
         kept = connection.execute(schema.secrets.select()).mappings().all()
         schema.metadata.drop_all(connection)
-        connection.exec_driver_sql("DROP TABLE alembic_version")
+        schema.versions.drop(connection)
         schema.migrate(connection, version)
         (then := sa.MetaData()).reflect(connection)
         for table in _tables(then):

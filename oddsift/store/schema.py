@@ -8,12 +8,17 @@ import sqlalchemy as sa
 from ..errors import InputError, UnavailableError
 
 VERSION = "0001"
-"""The newest migration. Knowing it saves importing Alembic at every start."""
+"""The newest migration. Knowing it saves importing Alembic, unless there is an upgrade to do."""
 
 LOCKS = 0x0DD5
 """The first key of our advisory locks in PostgreSQL. The second is a worker's number, or 0."""
 
 metadata = sa.MetaData()
+
+# Alembic's own table.
+versions = sa.Table(
+    "alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True)
+)
 
 reviews = sa.Table(
     "reviews",
@@ -219,9 +224,11 @@ def open_database(where: Path | sa.URL) -> sa.Engine:
     with writing(engine) as connection:
         if not isinstance(where, Path):
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(LOCKS, 0)))
-        versioned = sa.inspect(connection).has_table("alembic_version")
-        query = sa.text("SELECT version_num FROM alembic_version")
-        if not versioned or connection.scalar(query) != VERSION:
+        if not sa.inspect(connection).has_table(versions.name):
+            metadata.create_all(connection)
+            versions.create(connection)
+            connection.execute(versions.insert().values(version_num=VERSION))
+        elif connection.scalar(versions.select()) != VERSION:
             migrate(connection)
     return engine
 

@@ -12,6 +12,12 @@ def test_an_example_is_one_click_from_labelling(page, server):
     page.get_by_text("Breast biopsies").click()
     answer(page, "a")
     expect(page.locator("#label-count")).to_have_text("1 label saved")
+    page.go_back()
+    expect(page.locator("#past-reviews")).to_contain_text("1 label")
+    page.wait_for_selector("#upload", state="attached")
+    page.keyboard.press("a")
+    page.go_forward()
+    expect(page.locator("#label-count")).to_have_text("1 label saved")
 
 
 def test_a_dropped_file_opens(page, server, payments_csv):

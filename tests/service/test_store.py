@@ -19,7 +19,10 @@ MIGRATIONS = Path(schema.__file__).with_name("migrations") / "versions"
 
 
 def test_the_migrations_build_the_schema_that_the_code_uses(empty_home):
-    with empty_home.engine.connect() as connection:
+    with schema.writing(empty_home.engine) as connection:
+        schema.metadata.drop_all(connection)
+        schema.versions.drop(connection)
+        schema.migrate(connection)
         context = MigrationContext.configure(connection)
         assert context.get_current_revision() == schema.VERSION
         assert compare_metadata(context, schema.metadata) == []
