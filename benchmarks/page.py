@@ -10,7 +10,8 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from .common import parser, print_table
 from .driving import Server, answer, choose, launch, new_page, shown_row, upload
-from .shapes import MOST_WIDE_ROWS, SHAPES, write_table
+from .features.cases import sizes
+from .shapes import SHAPES, write_table
 from .stopwatch import changes_per_second, time_action, time_keys, wait_for
 
 TABS = {
@@ -140,7 +141,7 @@ def measure(browser: Browser, folder: Path, shape: str, rows: int) -> dict[str, 
 
 def main() -> None:
     options = parser(__doc__, data=False)
-    options.add_argument("--rows", type=int, nargs="+", default=[1000, 100_000, 1_000_000])
+    options.add_argument("--rows", type=int, nargs="+", help="in place of each shape's three sizes")
     options.add_argument("--shapes", choices=SHAPES, nargs="+", default=SHAPES)
     chosen = options.parse_args()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
@@ -148,8 +149,7 @@ def main() -> None:
         cases = {
             f"{shape}, {rows:,}": measure(browser, Path(folder), shape, rows)
             for shape in chosen.shapes
-            for rows in chosen.rows
-            if shape != "wide" or rows <= MOST_WIDE_ROWS
+            for rows in chosen.rows or sizes(shape)
         }
     names = next(iter(cases.values()))
     lines = ([name, *(case[name] for case in cases.values())] for name in names)

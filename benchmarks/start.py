@@ -7,6 +7,7 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from .common import parser, print_table, seconds
+from .costs import run_python
 from .driving import Server, launch, new_page
 from .stopwatch import wait_for
 
@@ -28,7 +29,8 @@ def first_visit(page: Page, home: Path, **environment: str) -> tuple[float, ...]
 
 def main() -> None:
     parser(__doc__, data=False).parse_args()
-    print(f"`oddsift --help`: {seconds(lambda: run('-m', 'oddsift', '--help'), 5):.2f} s\n")
+    helping = seconds(lambda: run_python("-m", "oddsift", "--help"), 5)
+    print(f"`oddsift --help`: {helping:.2f} s\n")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         page, kernels = new_page(launch(playwright)), str(Path(folder, "kernels"))
         runs = (
