@@ -113,6 +113,8 @@ export class Labelling {
     this.outbox.remove(events.length);
     setText(byId("label-count"), `${number(outlook.labels)} label${outlook.labels === 1 ? "" : "s"} saved`);
     setText(byId("save-state"), "");
+    setText(byId("learning-state"), outlook.learning);
+    byId("learning-bar").hidden = !outlook.learning;
     if (this.outbox.events.length || !outlook.queue) this.sync();
     else this.atOnce = MOST_EVENTS;
     if (!outlook.queue) return this.onWaiting();

@@ -98,6 +98,8 @@ export function startReview(page) {
     },
   });
   startActions(api, labelling);
+  // The search waits for a pause in the typing before Dash hears of it.
+  byId("drawer").addEventListener("input", () => whileBusy(sleep(500)));
   startLasso(map, (lasso) => tellDash("picked", { data: { lasso, axes: look().axes } }));
 
   onAttribute(byId("revision"), "data-revision", () => {

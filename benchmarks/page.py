@@ -3,6 +3,7 @@
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +51,7 @@ class Visit:
         page = self.page
         page.goto(self.server.url)
         page.wait_for_selector("#upload", state="attached")
-        send = lambda: page.set_input_files("#upload", path)  # noqa: E731
+        send = partial(page.set_input_files, "#upload", path)
         self.load("Upload to first question", send, "#candidate[data-row]")
         page.wait_for_timeout(2000)  # As long as it takes to read a row.
         self.action("First answer, to reranked", lambda: answer(page, "a"), "$('#candidate .chip')")
@@ -81,10 +82,7 @@ class Visit:
         moved = f"$(\"{first}[row-id]:not([row-id='{page.get_attribute(first, 'row-id')}'])\")"
         self.action("Sort by a column", page.locator("#grid .ag-header [col-id=c1]").click, moved)
 
-        def search() -> None:
-            page.fill("#search", "1.23")
-            page.keyboard.press("Enter")
-
+        search = partial(page.locator("#search").press_sequentially, "1.23")
         self.action("Search all cells", search, "$('#selection:not([hidden])')")
         page.click("#clear-selection")
 
@@ -114,7 +112,7 @@ class Visit:
     def move_on(self) -> None:
         page = self.page
         ranked = "window.asked ||= $('#candidate:not([data-row])'), asked && candidate.dataset.row"
-        forest = lambda: choose(page, "#detector", "Isolation forest")  # noqa: E731
+        forest = partial(choose, page, "#detector", "Isolation forest")
         self.action("Change the detector", forest, f"({ranked})")
         self.load("Reload", page.reload, "#candidate[data-row]")
         self.load("Data page", page.get_by_role("link", name="Data").click, "#columns table")

@@ -40,7 +40,12 @@ def layout() -> html.Section:
         _answer_button("normal", "N"),
         _answer_button("unsure", "U"),
     ]
-    saved = [html.Strong(id="label-count"), html.Span(id="save-state", role="status")]
+    saved = [
+        html.Strong(id="label-count"),
+        html.Span(id="save-state", role="status"),
+        html.Span(id="learning-state", role="status", className="muted"),
+        html.Div(id="learning-bar", className="busy", hidden=True),
+    ]
     return html.Section(
         [
             html.Div(id="candidate", **attributes(aria_live="polite")),

@@ -40,7 +40,7 @@ def _drawn(card: dict[str, Any]) -> dict[str, Any]:
 
 
 def _outlook(state: dict[str, Any]) -> dict[str, Any]:
-    outlook = {"labels": state["labels"]}
+    outlook = {"labels": state["labels"], "learning": state.get("learning", "")}
     if "queue" in state:
         outlook["queue"] = [_drawn(card) for card in state["queue"]]
         outlook |= {

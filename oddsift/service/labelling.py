@@ -36,7 +36,8 @@ def answer(
             session.ledger.record(events, author)
         undone = session.ledger.catch_up()
         if not session.ready or (session.warm_up and session.ledger.history.steps):
-            return {"labels": len(session.ledger.history.labels)}
+            stage = job.describe()["stage"] if (job := session.warm_up) else ""
+            return {"labels": len(session.ledger.history.labels), "learning": stage}
         with session.current() as scene:
             if events and events[-1].get("undo") and undone:
                 showing = undone[0]
