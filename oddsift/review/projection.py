@@ -28,6 +28,33 @@ def squeezed(units: np.ndarray) -> np.ndarray:
     return np.clip(units, -1, 1) + np.sign(units) * room * beyond / (beyond + room)
 
 
+def _two_wide(X: np.ndarray) -> np.ndarray:
+    return X if X.shape[1] > 1 else np.pad(X, ((0, 0), (0, 1)))
+
+
+def _sampled(X: np.ndarray) -> np.ndarray:
+    size = min(_SAMPLE_ROWS, _SAMPLE_CELLS // X.shape[1])
+    return X if len(X) <= size else X[np.random.default_rng(0).choice(len(X), size, False)]
+
+
+def _centred(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The centre, and the rows less it. Clipped, or one extreme value would set the directions."""
+    clipped = sample.clip(-_CLIP, _CLIP)
+    centre = clipped.mean(axis=0, dtype=float)
+    clipped -= centre.astype(clipped.dtype)
+    return centre, clipped
+
+
+def _main_directions(centred: np.ndarray, seed: int) -> np.ndarray:
+    basis = randomized_svd(centred.astype(float), 2, n_iter=8, random_state=seed)[2].T
+    return basis if basis.shape[1] == 2 else np.eye(centred.shape[1], 2)
+
+
+def _along(X: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """`X @ directions`, without a float64 copy of `X`."""
+    return X @ directions.astype(X.dtype)
+
+
 class Projection:
     """Places features on the map. `follow` moves it gently after a sliding window."""
 
@@ -35,10 +62,9 @@ class Projection:
         self, X: np.ndarray, seed: int, recheck_every: int = 200, *, first: int = 0, window: int = 0
     ) -> None:
         """`X` starts at the row `first`, and may grow to `window` rows."""
-        X = self._wide_enough(X)
-        self._centre, centred = self._centred(X)
-        self._basis = self._main_directions(centred, seed)
-        self._extent = self._measure(centred, X)
+        self._centre, centred = _centred(sample := _sampled(_two_wide(X)))
+        self._basis = _main_directions(centred, seed)
+        self._extent = self._measure(centred, sample)
         self._rows = range(first, first + len(X))
         self._place(X)
         self._kmeans = StreamingKMeans(
@@ -46,32 +72,29 @@ class Projection:
             window=min(window or len(X), _SAMPLE_ROWS),
             recheck_every=recheck_every,
             random_state=seed,
-        ).fit(self._sampled(self.points))
+        ).fit(_sampled(self.points))
         self.centroids: np.ndarray = np.empty((0, 2))
         self.centroid_colours: np.ndarray = np.empty(0, int)
         self._colour()
 
     def follow(self, X: np.ndarray, rows: range, *, rescaled: bool) -> None:
         """Move to the window `rows`. `rescaled` says that the features are not the old ones."""
-        X = self._wide_enough(X)
-        centre, centred = self._centred(X)
+        X = _two_wide(X)
+        centre, centred = _centred(sample := _sampled(X))
         shared = max(self._rows.stop - rows.start, 0)
         if rescaled and shared < 2:
-            self._centre, self._basis = centre, self._main_directions(centred, 0)
-            self._extent = self._measure(centred, X)
+            self._basis = _main_directions(centred, 0)
         elif rescaled:
             # Find the directions that best redraw the rows which are on screen already.
-            pull = (X[:shared].clip(-_CLIP, _CLIP) - centre).T @ self.points[
-                len(self.points) - shared :
-            ]
-            self._centre, self._basis = centre, _orthonormal(pull * self._extent)
-            self._extent = self._measure(centred, X)
+            pull = (X[:shared].clip(-_CLIP, _CLIP) - centre).T @ self.points[-shared:]
+            self._basis = _orthonormal(pull * self._extent)
         else:
             # One step of subspace iteration tracks the main directions, whose signs it keeps.
-            target = _orthonormal(centred.T @ (centred @ self._basis) + 1e-6 * self._basis)
+            target = _orthonormal(centred.T @ _along(centred, self._basis) + 1e-6 * self._basis)
             self._basis = _orthonormal(self._basis + _EASE * (target - self._basis))
-            self._centre += _EASE * (centre - self._centre)
-            self._extent += _EASE / 2 * (self._measure(centred, X) - self._extent)
+        self._centre = centre if rescaled else self._centre + _EASE * (centre - self._centre)
+        extent = self._measure(centred, sample)
+        self._extent = extent if rescaled else self._extent + _EASE / 2 * (extent - self._extent)
         self._rows = rows
         self._place(X)
         self._kmeans.partial_fit(self.points[min(shared, len(X) - 1) :])
@@ -80,32 +103,13 @@ class Projection:
     def recount_every(self, rows: int) -> None:
         self._kmeans.recheck_every = rows
 
-    @staticmethod
-    def _main_directions(centred: np.ndarray, seed: int) -> np.ndarray:
-        basis = randomized_svd(centred, 2, n_iter=8, random_state=seed)[2].T
-        return basis if basis.shape[1] == 2 else np.eye(centred.shape[1], 2)
-
-    @staticmethod
-    def _wide_enough(X: np.ndarray) -> np.ndarray:
-        return X if X.shape[1] > 1 else np.pad(X, ((0, 0), (0, 1)))
-
-    @staticmethod
-    def _sampled(X: np.ndarray) -> np.ndarray:
-        size = min(_SAMPLE_ROWS, _SAMPLE_CELLS // X.shape[1])
-        return X if len(X) <= size else X[np.random.default_rng(0).choice(len(X), size, False)]
-
-    def _centred(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        # Clipped, so that one extreme value does not choose the directions.
-        clipped = self._sampled(X).clip(-_CLIP, _CLIP).astype(float)
-        centre = clipped.mean(axis=0)
-        return centre, clipped - centre
-
-    def _measure(self, centred: np.ndarray, X: np.ndarray) -> np.ndarray:
+    def _measure(self, centred: np.ndarray, sample: np.ndarray) -> np.ndarray:
         """Note the variance shown, and return how far each axis should reach."""
-        spreads, total = (centred @ self._basis).var(axis=0), centred.var(axis=0).sum()
-        self.variance_shown = float(spreads.sum() / total) if total > 0 else 1.0
+        spreads = _along(centred, self._basis).var(axis=0, dtype=float)
+        total = np.einsum("ij,ij->i", centred, centred).mean(dtype=float)
+        self.variance_shown = min(float(spreads.sum() / total), 1.0) if total > 0 else 1.0
         self.flat = bool(spreads[1] <= 1e-9 * spreads[0])
-        reach = np.abs((self._sampled(X) - self._centre) @ self._basis)
+        reach = np.abs(_along(sample, self._basis) - self._centre @ self._basis)
         usual = np.minimum(
             1.4 * np.quantile(reach, 0.98, axis=0, method="lower"), reach.max(axis=0)
         )
@@ -113,8 +117,8 @@ class Projection:
 
     def place(self, X: np.ndarray) -> np.ndarray:
         """Where any rows of features lie."""
-        scale, X = self._basis / self._extent, self._wide_enough(X)
-        units = X @ scale.astype(np.float32) - (self._centre @ scale).astype(np.float32)
+        scale, X = self._basis / self._extent, _two_wide(X)
+        units = _along(X, scale) - (self._centre @ scale).astype(np.float32)
         return squeezed(units).astype(np.float32)
 
     def _place(self, X: np.ndarray) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import InputError
 from ..review.archive import Saved
 from ..review.reasons import figure
-from ..tables import Column, Role, Table, sheet_names
+from ..tables import Column, Role, Table, sheet_names, wording
 from ..tables.truth import is_stated, tally
 from .cards import shown
 from .origin import changes_for, is_saved
@@ -23,17 +23,20 @@ def _numbers(column: Column) -> dict[str, Any]:
     blanks = len(column.numbers) - len(values)
     if len(values) == 0:
         return {"blanks": blanks, "bars": [], "summary": "No numbers"}
-    low, high = np.quantile(values, [0.005, 0.995], method="nearest")
-    places = (values.clip(low, high) / 2 - low / 2) / (high / 2 - low / 2 or 1)
+    ranks = np.rint(np.array([0, 0.005, 0.5, 0.995, 1]) * (len(values) - 1)).astype(int)
+    # Sorting is quicker than NumPy's search for several quantiles.
+    least, low, middle, high, most = np.sort(values)[ranks]
+    places = (values[:: len(values) // _SAMPLE + 1].clip(low, high) / 2 - low / 2) / (
+        high / 2 - low / 2 or 1
+    )
     bars = np.bincount((places * (_BARS - 0.01)).astype(int), minlength=_BARS).tolist()
     if column.field.dated:
-        first, last = np.array([values.min(), values.max()]).astype("datetime64[s]").astype("M8[D]")
+        first, last = np.array([least, most]).astype("datetime64[s]").astype("M8[D]")
         summary = f"{first} to {last}"
-    elif values.min() == values.max():
+    elif least == most:
         summary = f"Always {figure(low)}"
     else:
-        middle = np.quantile(values, 0.5, method="nearest")
-        summary = f"{figure(values.min())} to {figure(values.max())}, median {figure(middle)}"
+        summary = f"{figure(least)} to {figure(most)}, median {figure(middle)}"
     return {"blanks": blanks, "bars": bars, "summary": summary}
 
 
@@ -41,7 +44,7 @@ def _values(column: Column) -> dict[str, Any]:
     blanks, *counts = np.bincount(column.codes + 1, minlength=1).tolist()
     order = np.argsort(-np.array(counts), kind="stable")[:_BARS].tolist()
     common = ", ".join(shown(column.categories[at]) for at in order[:4])
-    kinds = f"{len(counts):,} value{'' if len(counts) == 1 else 's'}"
+    kinds = wording.counted(len(counts), "value")
     return {"blanks": blanks, "bars": [counts[at] for at in order], "summary": f"{kinds}: {common}"}
 
 
