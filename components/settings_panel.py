@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update
 
 from oddsift import catalog
 from oddsift.detectors import Setting
@@ -128,16 +128,19 @@ def register(app: Dash, workspace: Workspace) -> None:
     )
     def draw(_: str, detector: str, picked: list[str], drawn: Any, *states: Any) -> Any:
         settings = workspace.settings(states[-1]).changed({"detector": detector})
+        stored = asdict(settings) | {"budget": None, "speed": None}
         if choosing := isinstance(ctx.triggered_id, dict):
             settings = settings.changed(dict(zip(("learner", "strategy"), picked, strict=True)))
-        parts: dict[str, str] = {kind: getattr(settings, kind) for kind in catalog.CATALOG}
+        elif drawn and drawn["stored"] == stored:
+            return no_update  # A job that ends must not wipe what is being typed.
+        parts: dict[str, Any] = {kind: getattr(settings, kind) for kind in catalog.CATALOG}
         # What was typed for one part stays while another part is chosen.
         groups = grouped(ctx.states_list[1]) if choosing else {}
         kept = {
             group: each for group, each in groups.items() if parts.get(group) == drawn.get(group)
         }
         # Without a new key, Dash loses the pickers' labels, which are components.
-        return html.Div(_form(settings, kept), key=fresh()), parts
+        return html.Div(_form(settings, kept), key=fresh()), parts | {"stored": stored}
 
     @app.callback(
         Output("settings-error", "children"),

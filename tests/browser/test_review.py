@@ -98,6 +98,7 @@ def test_detector_settings_and_budget_keep_the_labels(review):
     choose(review, "#detector", "Local outlier factor")
     review.click("#settings summary")
     review.get_by_role("textbox", name="Neighbours").fill("0")
+    expect(review.locator("#job")).to_be_hidden()
     review.click("#apply-settings")
     expect(review.locator("#settings-error")).to_contain_text("at least 1")
     review.get_by_role("textbox", name="Neighbours").fill("35")
