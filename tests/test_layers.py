@@ -1,4 +1,8 @@
 import ast
+import re
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -41,3 +45,19 @@ def test_imports_point_down():
         if wrong:
             upward.append(f"{path.relative_to(ROOT)} imports {imported}")
     assert upward == []
+
+
+def test_the_dependencies_are_what_the_source_imports():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    listed = [*project["dependencies"], *extras["mqtt"], *extras["team"]]
+    modules = {imported.partition(".")[0] for *_, imported in imports()}
+    installed = packages_distributions()
+    used = {
+        name.lower().replace("_", "-")
+        for module in modules - {"oddsift", *sys.stdlib_module_names}
+        for name in installed[module]
+    }
+    # Dash serves Plotly's script, and SQLAlchemy loads psycopg; Celery brings the other two.
+    indirect = {"plotly", "psycopg", "kombu", "redis"}
+    assert {re.match(r"[\w-]+", each)[0] for each in listed} | indirect == used | indirect
