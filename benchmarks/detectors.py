@@ -107,6 +107,8 @@ def run(rank: Ranker, data: Path, rows: range | None, shapes: tuple, dtype: type
 def races(arguments: Namespace) -> Lines:
     """Fit and score standardised tables, warm: the peer's time over ours, and mean ROC AUC"""
     yield "Detector", "Peer", "Tables", "Lowest", "Median", "Highest", "ROC AUC", "The peer's"
+    # Only a table this large reaches every kernel of the neighbour search.
+    ours("lof", noise(6000, 20), 0)
     for race in (race for race in RACES if race.detector in arguments.detectors):
         both = [
             run(rank, arguments.data, race.rows, race.shapes, race.dtype)
@@ -134,7 +136,7 @@ def adapter(arguments: Namespace) -> Lines:
 
 def rank_a_million(name: str) -> tuple[float, ...]:
     X = noise(1_000_000, 20)
-    Review(name).ingest(X[:3000])
+    Review(name).ingest(X[:6000])
     tenth = seconds(lambda: Review(name).ingest(X[:100_000]), 1)
     moments = [time.perf_counter()]
     with watch_progress(lambda *_: moments.append(time.perf_counter())):
@@ -162,14 +164,14 @@ def scaling(arguments: Namespace) -> Lines:
 FIRST_ANSWER = """
 import numpy, oddsift
 review = oddsift.Review()
-review.ingest(numpy.random.default_rng(0).normal(size=(3000, 20)))
+review.ingest(numpy.random.default_rng(0).normal(size=(6000, 20)))
 review.tell({review.ask()[0]: "normal"})
 review.ask()
 """
 
 
 def compiling(arguments: Namespace) -> Lines:
-    """Seconds for a new Python process to rank 3,000 × 20 and learn one answer"""
+    """Seconds for a new Python process to rank 6,000 × 20 and learn one answer"""
     yield "On the first run, compiling", "Later"
     with tempfile.TemporaryDirectory() as kernels:
         command, env = (

@@ -18,6 +18,8 @@ _Queries = tuple[Rows, Rows, Indices, Indices]
 """Rows, their sketches, their home leaves, and the ids that they ignore."""
 
 _PAIRS_FROM_ROWS, _PAIRS_FROM_COLUMNS = 2048, 12
+# Below this many rows² x columns, threads would wait on each other for more than pairs save.
+_PAIRS_FROM_WORK = 4 * 10**8
 _ROTATED_COLUMNS = range(12, 513)
 _ROTATED_FROM_ROWS = 2048
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
@@ -105,7 +107,8 @@ class NeighborIndex:
     def _prunes_badly(self, k: int) -> bool:
         """Whether to compare all pairs, judged by searching the tree for the rows of two leaves."""
         n, width = self._tree.rows.shape
-        if n < _PAIRS_FROM_ROWS or width < _PAIRS_FROM_COLUMNS or 8 * k > n:
+        small = n < max(_PAIRS_FROM_ROWS, 8 * k) or n * n * width < _PAIRS_FROM_WORK
+        if small or width < _PAIRS_FROM_COLUMNS:
             return False
         efforts, settled = np.zeros(2), np.zeros(2)
 

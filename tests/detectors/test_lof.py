@@ -23,7 +23,7 @@ KINDS = {
 @settings(derandomize=True, deadline=None, max_examples=12)
 @given(
     rows=st.sampled_from([2, 63, 64, 65, 500, 2100]),
-    columns=st.sampled_from([1, 3, 13, 32, 70]),
+    columns=st.sampled_from([1, 3, 13, 32, 100]),
     k=st.integers(1, 80),
 )
 def test_the_search_equals_brute_force(kind, rows, columns, k):
@@ -67,7 +67,7 @@ def test_the_search_refuses_what_it_cannot_answer():
         index.query(np.eye(2), 1)
 
 
-@pytest.mark.parametrize("shape", [(10, 2), (900, 3), (2500, 40)])
+@pytest.mark.parametrize("shape", [(10, 2), (900, 3), (2500, 70)])
 @pytest.mark.parametrize("copies", [1, 3])
 def test_scores_equal_scikit_learns(shape, copies):
     rng = np.random.default_rng(0)
