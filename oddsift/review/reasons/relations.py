@@ -21,7 +21,7 @@ _PARTNERS = 6
 _WEAKEST_NUMBER, _WEAKEST_CATEGORY = 0.5, 0.25
 _SHARES = np.array([[0.1], [0.2], [0.5], [0.8], [0.9]])
 _CALIBRATION_CELLS = 1_000_000
-_LEAST_SCATTER = 0.08
+_LEAST_SCATTER = 0.125
 """Of a group, as a share of the whole column's."""
 _STEPS = np.geomspace(2.5, 1000, 80)[:, None]
 """The deviations whose surprise is worked out. A smaller one is none."""
