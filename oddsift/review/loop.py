@@ -303,7 +303,7 @@ class Review:
     def _advance(self, table: Table, learn: bool) -> np.ndarray:
         model = self.model
         chunk = model.read(table) if model else Chunk.unscored(table)
-        scores = model.score(chunk, self.history) if model else chunk.scores
+        scores = model.score(chunk, self.history, self._window.seen) if model else chunk.scores
         self._window.add(chunk)
         if learn or model is None:
             self.learn()

@@ -16,6 +16,8 @@ from ..tables import Preparation, Table
 from .twins import Twins, in_place
 from .window import Chunk
 
+_MOST_RUNS = 32
+
 
 def fitted(detector: Detector, X: np.ndarray) -> Detector:
     """The features are always valid, so what an estimator refuses is its settings for them."""
@@ -57,7 +59,8 @@ class Model:
         self._prior = History()
         self._twins: Twins | None = None
         self._lessons: Recent[Lesson] = Recent(4)
-        self._last_read: tuple[int, Codes] = 0, ()
+        self._runs: list[tuple[int, Codes]] = []
+        """The latest rows read from past the ground: each run's first id, and its codes."""
 
     def freeze(self, prior: History) -> None:
         """Serve for other tables from now on, taught `prior` before any of their answers."""
@@ -116,18 +119,27 @@ class Model:
         assert student
         if first is None:
             return self._read_codes(student, chunk.X, chunk.scores)
-        known = take(student.codes, slice(first - self.first, None))
-        since, last = self._last_read
-        if last and since <= first and len(known[0]) < len(chunk.X):
-            # A sliding window has few rows that it did not have the last time.
-            again = take(last, slice(first - since, first - since + len(chunk.X)))
-            known = max(known, again, key=lambda codes: len(codes[0]))
-        later = slice(len(known[0]), None)
-        if later.start < len(chunk.X):
-            new = self._read_codes(student, chunk.X[later], chunk.scores[later])
-            known = join(known, new) if later.start else new
-            self._last_read = first, known
-        return known
+        parts, done, count = [], 0, len(chunk.X)
+
+        def read_up_to(stop: int) -> None:
+            if done < stop:
+                parts.append(self._read_codes(student, chunk.X[done:stop], chunk.scores[done:stop]))
+
+        # Most rows of a sliding window were read on arrival, or the last time that it was ranked.
+        for since, known in ((self.first, student.codes), *self._runs):
+            offset = since - first
+            start, stop = max(offset, done), min(offset + len(known[0]), count)
+            if start < stop:
+                read_up_to(start)
+                parts.append(take(known, slice(start - offset, stop - offset)))
+                done = stop
+        read_up_to(count)
+        codes = join(*parts) if len(parts) > 1 else parts[0]
+        if first + count > self.end:
+            oldest = first + count - len(self.ground.X)
+            earlier = [run for run in self._runs if oldest < run[0] + len(run[1][0]) <= first]
+            self._runs = [*earlier[-_MOST_RUNS:], (first, codes)]
+        return codes
 
     def _read_codes(self, student: Student, X: np.ndarray, scores: np.ndarray) -> Codes:
         return self._unless_fitted(
