@@ -10,6 +10,7 @@ from .progress import report_progress, watch_progress
 if TYPE_CHECKING:
     from .bagging import FeatureBagging
     from .base import Detector, RollingDetector
+    from .blas import one_blas_thread
     from .blocks import in_blocks
     from .cells import CellEnsemble, sum_over_trees
     from .committee import Committee
@@ -83,6 +84,7 @@ __all__ = [
     "kernel_sums",
     "lazy_exports",
     "lesser",
+    "one_blas_thread",
     "report_progress",
     "shifted_rows",
     "sum_over_trees",
@@ -95,6 +97,7 @@ __getattr__ = lazy_exports(
         "FeatureBagging": "bagging",
         "Detector": "base",
         "RollingDetector": "base",
+        "one_blas_thread": "blas",
         "in_blocks": "blocks",
         "CellEnsemble": "cells",
         "sum_over_trees": "cells",

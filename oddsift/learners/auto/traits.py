@@ -1,26 +1,23 @@
 """What the learner knows of each row before any answer."""
 
-from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from oddsift.detectors import Committee, NeighborIndex, in_blocks, report_progress
+from oddsift.detectors import Committee, in_blocks, kernel, one_blas_thread, report_progress
 
 from ..base import Ground
+from .neighbors import Neighborhood, references_for
 
-NEIGHBORS = 10
 LEVEL = 1 / 9
 """An opinion is stored in steps of this much surprise."""
 _LEVELS = 64
 _SAMPLE = 8192
-# Rows x rows that can be neighbours x columns, and the fewest of the second.
-_SEARCH_WORK, _FEWEST_REFERENCES = 12 * 10**9, 512
+_FRAME_CELLS = 10**6
 # Rows x columns of a view, and the bounds on the columns.
 _VIEW_CELLS, _VIEW_COLUMNS = 24 * 10**6, (24, 64)
-_FINEST = 1e-4
 
 _committees: WeakKeyDictionary[Ground, Committee] = WeakKeyDictionary()
 
@@ -86,57 +83,52 @@ class _Frame:
         return (centred if self._axes is None else centred @ self._axes) / self._scale
 
 
-class _Neighborhood:
-    """Compares rows with their nearest among `references`, in one view."""
+def _voices(opinions: np.ndarray, near: np.ndarray) -> np.ndarray:
+    """The committee's opinions, then those of the nearest rows."""
+    return np.hstack([opinions, near[:, :, 1:].reshape(len(near), -1)])
 
-    def __init__(self, references: np.ndarray) -> None:
-        self._index = NeighborIndex(references)
-        self._k = min(NEIGHBORS, len(references) - 1)
-        distances, neighbors = self._index.among_themselves(self._k)
-        radii = distances.mean(axis=1)
-        # Copies of a row are no distance apart, and need some radius all the same.
-        self._least = max(0.02 * radii.clip(max=np.quantile(radii, 0.99)).mean(), _FINEST)
-        self._radii = radii + self._least
-        self.own = self._summary(distances, neighbors)
 
-    def __call__(self, places: np.ndarray) -> np.ndarray:
-        """(n, 3): the radius, the distance to the two nearest, and a local outlier factor."""
-        distances, neighbors = self._index.query(places, self._k + 1)
-        # A reference row is not its own neighbour.
-        own = distances[:, :1] == 0
-        return self._summary(*(np.where(own, a[:, 1:], a[:, :-1]) for a in (distances, neighbors)))
-
-    def _summary(self, distances: np.ndarray, neighbors: np.ndarray) -> np.ndarray:
-        radii = distances.mean(axis=1) + self._least
-        factors = radii / self._radii[neighbors].mean(axis=1)
-        return np.column_stack([radii, distances[:, :2].mean(axis=1), factors])
+@kernel
+def _grade(raw: np.ndarray, thresholds: np.ndarray, out: np.ndarray) -> None:
+    """Count the thresholds of its column that each value passes; quicker than to search them."""
+    for row in range(len(raw)):
+        for member in range(len(thresholds)):
+            value, passed = raw[row, member], np.int32(0)
+            for level in range(thresholds.shape[1]):
+                passed = np.int32(passed + np.int32(thresholds[member, level] < value))
+            out[row, member] = passed
 
 
 class Reader:
     """Finds the traits of the ground's rows, `own`, and of any others."""
 
+    @one_blas_thread()
     def __init__(self, ground: Ground) -> None:
         X, self._committee = ground.X, committee_of(ground)
         self._surprise = Surprise(ground.scores)
         self.sample = ground.sample(_SAMPLE)
         most = int(np.clip(_VIEW_CELLS // len(X), *_VIEW_COLUMNS))
-        self._frames = [_Frame(view, most) for view in self._committee.views(X[self.sample])[1:]]
+        framed = X[ground.sample(min(_SAMPLE, _FRAME_CELLS // X.shape[1]))]
+        self._frames = [_Frame(view, most) for view in self._committee.views(framed)[1:]]
         report_progress(0, "Finding each row's neighbours")
-        leaves, self._places = self._locate(X)
-        affordable = _SEARCH_WORK // self._places[:, 0].size
-        self._references = ground.sample(max(_FEWEST_REFERENCES, affordable))
-        near = ground.memo.fetch("auto/near", self._own_near)
-        raw = self._raw_opinions(self._committee.training_opinions_, near)
-        shares = -np.expm1(-LEVEL * np.arange(1, _LEVELS))
-        ordered = np.sort(raw[self.sample].T)
+        leaves, places = self._locate(X)
+        references = places[ground.sample(references_for(len(X)))]
+        self._neighborhoods: dict[int, Neighborhood] = {}
+
+        def survey(view: int, _: int) -> None:
+            self._neighborhoods[view] = Neighborhood(references[:, view], len(X))
+
+        in_blocks(survey, 2, 1)
+        opinions, near = self._committee.training_opinions_, self._near(places)
+        ordered = np.sort(_voices(opinions[self.sample], near[self.sample]).T)
+        shares = -np.expm1(-LEVEL * np.arange(1, _LEVELS + 1))
         self._thresholds = ordered[:, (shares * (len(self.sample) - 1)).astype(np.intp)].copy()
-        self.own = self._traits(ground.scores, raw, leaves, self._places, near)
+        self._thresholds[:, -1] = np.inf
+        self.own = self._traits(ground.scores, opinions, leaves, places, near)
 
     def read(self, X: np.ndarray, scores: np.ndarray) -> Traits:
         leaves, places = self._locate(X)
-        near = self._near(places)
-        raw = self._raw_opinions(self._committee.opinions(X), near)
-        return self._traits(scores, raw, leaves, places, near)
+        return self._traits(scores, self._committee.opinions(X), leaves, places, self._near(places))
 
     def _locate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         forest, width = self._committee.forest_, self._frames[0].width
@@ -152,41 +144,32 @@ class Reader:
         in_blocks(work, len(X), max(128, min(4096, 2**18 // X.shape[1])))
         return leaves, places
 
-    @cached_property
-    def _neighborhoods(self) -> list[_Neighborhood]:
-        return [_Neighborhood(self._places[self._references, view]) for view in range(2)]
-
-    def _own_near(self) -> np.ndarray:
-        if len(self._references) < len(self._places):
-            return self._near(self._places)
-        return np.stack([hood.own for hood in self._neighborhoods], axis=1, dtype=np.float32)
-
     def _near(self, places: np.ndarray) -> np.ndarray:
-        near, hoods = np.empty((len(places), 2, 3), np.float32), self._neighborhoods
+        """(n, 2, 3): what each view's neighbourhood says of each row."""
+        near = np.empty((len(places), 2, 3), np.float32)
 
         def work(start: int, stop: int) -> None:
-            for view, hood in enumerate(hoods):
-                near[start:stop, view] = hood(places[start:stop, view])
+            for view, neighborhood in self._neighborhoods.items():
+                near[start:stop, view] = neighborhood(places[start:stop, view]).T
 
-        in_blocks(work, len(places), 8192)
+        in_blocks(work, len(places), 4096)
         return near
-
-    def _raw_opinions(self, opinions: np.ndarray, near: np.ndarray) -> np.ndarray:
-        return np.hstack([opinions, near[:, :, 1:].reshape(len(near), -1)])
 
     def _traits(
         self,
         scores: np.ndarray,
-        raw: np.ndarray,
+        opinions: np.ndarray,
         leaves: np.ndarray,
         places: np.ndarray,
         near: np.ndarray,
     ) -> Traits:
-        opinions = np.empty(raw.shape, np.uint8)
+        surprise = np.empty(len(scores))
+        grades = np.empty((len(scores), len(self._thresholds)), np.uint8)
 
         def work(start: int, stop: int) -> None:
-            for member, thresholds in enumerate(self._thresholds):
-                opinions[start:stop, member] = thresholds.searchsorted(raw[start:stop, member])
+            some = slice(start, stop)
+            surprise[some] = self._surprise(scores[some])
+            _grade(_voices(opinions[some], near[some]), self._thresholds, grades[some])
 
-        in_blocks(work, len(raw), 16_384)
-        return Traits(self._surprise(scores), opinions, leaves, places, near[:, :, 0].copy())
+        in_blocks(work, len(scores), 16_384)
+        return Traits(surprise, grades, leaves, places, near[:, :, 0].copy())
