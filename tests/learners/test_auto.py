@@ -6,10 +6,12 @@ from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cdist
 from scipy.stats import norm, spearmanr
 from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import NearestNeighbors
 
 from oddsift import Label, Review
 from oddsift.learners.auto import inference, nearness
 from oddsift.learners.auto.kernel import Kernel, prior
+from oddsift.learners.auto.neighbors import Neighborhood
 from oddsift.learners.auto.traits import Surprise, Traits
 from oddsift.learners.base import take
 from oddsift.memo import Recent
@@ -117,6 +119,49 @@ def test_it_learns_on_a_stream_and_against_a_clean_table():
         assert roc_auc_score(y[1000:], review.ingest(X[1000:])) > 0.99
 
 
+@pytest.mark.parametrize("detector", ["auto", "iforest"])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_few_old_answers_tell_equally_odd_rows_apart_by_their_column(detector, seed):
+    rng, review = np.random.default_rng(seed), Review(detector, window=1000, random_state=seed)
+    X, new = rng.normal(size=(1000, 8)), rng.normal(size=(2, 8))
+    X[:3, 0] = X[3:6, 1] = new[0, 0] = new[1, 1] = 7
+    review.ingest(X)
+    review.tell(said(range(6), np.arange(6) >= 3))
+    review.ingest(rng.normal(size=(3000, 8)))
+    review.learn(now=True)
+    # The last two are typical in every other column, unlike any answered row.
+    review.ingest(np.vstack([new, 7 * np.eye(2, 8)]), learn=False)
+    ranks = review.ranking.ranks[-4:]
+    assert ranks[1::2].max() <= 5
+    assert ranks[::2].min() > 100
+
+
+@pytest.mark.parametrize("rows", [11, 200, 3000])
+def test_neighbours_match_scikit_learns_and_closely_so_for_odd_rows(rows):
+    X = np.random.default_rng(0).standard_t(4, (rows, 8)).astype(np.float32)
+    exact = NearestNeighbors(n_neighbors=10).fit(X).kneighbors()[0]
+    errors = Neighborhood(X, rows)(X)[1] / exact[:, :2].mean(axis=1) - 1
+    assert -0.005 < errors.min() <= np.median(errors) < 0.005
+    assert np.mean(errors[exact[:, 1] >= np.quantile(exact[:, 1], 0.97)] < 0.005) > 0.9
+
+
+def test_a_stream_reads_each_new_row_once(monkeypatch):
+    X, y = hidden(1400)
+    review = Review(window=1000)
+    review.ingest(X[:1000])
+    review.learn(now=True)
+    review.tell(said(range(20), y))
+    student, counts = review.model.student, []
+    read = student.read
+    monkeypatch.setattr(student, "read", lambda X, s: counts.append(len(X)) or read(X, s))
+    arrived = []
+    for start in range(1000, 1400, 50):
+        arrived += [*review.ingest(X[start : start + 50], learn=False)]
+        if start % 150 == 0:
+            np.testing.assert_allclose(review.scores()[-len(arrived) :], arrived, atol=1e-5)
+    assert sum(counts) == 400
+
+
 @settings(max_examples=40)
 @given(
     arrays(
@@ -136,11 +181,14 @@ def test_any_table_keeps_finite_scores_that_copies_share(X):
 def test_the_quick_mean_is_the_prior_plus_the_weighted_kernel():
     student = opened(hidden(500)[0]).model.student
     kernel, rows = Kernel(student.reader), Traits(*take(student.codes, slice(200)))
-    matrix = kernel.among(rows)
+    relevance = kernel.relevance(rows.places[np.argsort(rows.surprise)[-3:]])
+    matrix = kernel.among(rows, relevance)
     weights = np.random.default_rng(0).integers(-4, 5, 200) / 16
     np.testing.assert_allclose(matrix, matrix.T, atol=0.02)
     np.testing.assert_allclose(
-        kernel.mean(rows, weights)(rows), prior(rows.surprise) + weights @ matrix, atol=0.02
+        kernel.mean(rows, relevance, weights)(rows),
+        prior(rows.surprise) + weights @ matrix,
+        atol=0.02,
     )
 
 
@@ -151,7 +199,8 @@ def test_nearness_matches_its_formula():
     for view, (share, width) in enumerate(zip(nearness.SHARES, nearness.WIDTHS, strict=True)):
         lengths = width * np.add.outer(radii[:, view] ** 2, radii[:, view] ** 2)
         squares = cdist(places[:, view], places[:, view], "sqeuclidean")
-        expected += share * (1 + squares / lengths) ** -2
+        alike = 2 * width * np.outer(radii[:, view], radii[:, view]) / lengths
+        expected += share * alike**2 * (1 + squares / lengths) ** -2
     np.testing.assert_allclose(
         nearness.nearness(places, radii), nearness.FULL * expected, atol=0.51
     )

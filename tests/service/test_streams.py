@@ -100,7 +100,7 @@ def test_old_rows_go_but_their_answers_teach_any_later_detector(start):
     found = stream.exported()
     assert 3000 < len(found) < 10_000 and found.oddsift_row.iloc[-1] == 21_002
     # To the detector alone the two are equally odd.
-    assert found.oddsift_rank.iloc[-1] <= 50 and found.oddsift_rank.iloc[-2] > 250
+    assert found.oddsift_rank.iloc[-1] <= 5 and found.oddsift_rank.iloc[-2] > 250
 
 
 def test_a_replay_pauses_and_ends_with_every_row_once(start, workspace, payments_csv, payments):

@@ -5,6 +5,7 @@
 | constant | how rare anomalies are |
 | how each opinion departs from the committee's mean | which members to trust |
 | places, drawn in at a distance | directions |
+| how far a row reaches into each column's tails | which columns matter when they are extreme |
 | shared leaves | regions |
 | nearness | the rows right beside it |
 """
@@ -13,8 +14,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oddsift.detectors import Committee, in_blocks, kernel, sum_over_trees
+from oddsift.detectors import Committee, greater, in_blocks, kernel, sum_over_trees
 
+from ..base import take
 from .nearness import FULL, Marks, Tally, as_marks, nearness
 from .traits import LEVEL, Reader, Traits
 
@@ -24,6 +26,9 @@ CONSTANT, MEMBERS, REGIONS, NEARNESS = 1.0, 2.8, 3.0, 7.0
 # For the ranked view, then the whitened: the two nearest rows and the local outlier factor.
 NEIGHBORS = (0.9, 0.15, 0.7, 0.8)
 DIRECTIONS = (4.0, 0.5)
+TAILS, FOUND_TAILS = 8.0, 40.0
+# The share of all values that lie in a tail, and how gradually they enter it.
+TAIL_SHARE, SOFTNESS = 0.003, 0.15
 ANCHORING = 4.0
 SHUNNING, DISAPPOINTMENT, BUNCHING = 12.0, 0.08, 0.3
 PATIENCE = 12
@@ -37,21 +42,26 @@ def prior(surprise: np.ndarray) -> np.ndarray:
 
 @kernel(fastmath={"reassoc", "contract"})
 def _add_trends(
-    opinions: np.ndarray, places: np.ndarray, weights: np.ndarray, out: np.ndarray
+    opinions: np.ndarray, places: np.ndarray, edge: np.float32, weights: np.ndarray, out: np.ndarray
 ) -> None:
-    """Add `_features` times `weights` to `out`, without making the features."""
+    """Add `_features` and `_tails` times `weights` to `out`, without making either."""
     members, width = opinions.shape[1], places.shape[2]
-    first, second = weights[members : members + width], weights[members + width :]
+    ranked, white = weights[members:], weights[members + width :]
+    high, low = weights[members + 2 * width :], weights[members + 3 * width :]
+    zero, one, soft = np.float32(0), np.float32(1), np.float32((SOFTNESS * edge) ** 2)
     for row in range(len(out)):
-        total = a = b = a_square = b_square = np.float32(0)
+        total = a = b = c = a_square = b_square = c_square = zero
         for member in range(members):
             total += weights[member] * np.float32(opinions[row, member])
         for column in range(width):
             x, y = places[row, 0, column], places[row, 1, column]
-            a, b = a + x * first[column], b + y * second[column]
+            over, under = greater(x - edge, zero), greater(-x - edge, zero)
+            a, b = a + x * ranked[column], b + y * white[column]
             a_square, b_square = a_square + x * x, b_square + y * y
-        one = np.float32(1)
-        out[row] += total + a / np.sqrt(one + a_square) + b / np.sqrt(one + b_square)
+            c += over * high[column] + under * low[column]
+            c_square += over * over + under * under
+        total += a / np.sqrt(one + a_square) + b / np.sqrt(one + b_square)
+        out[row] += total + c / np.sqrt(soft + c_square)
 
 
 @kernel
@@ -83,10 +93,20 @@ def _leaf_weights(leaves: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return table
 
 
+def _drawn_in(vectors: np.ndarray, length: float) -> np.ndarray:
+    """The same directions. Vectors much longer than `length` come out at length 1."""
+    return vectors / np.sqrt(length**2 + np.einsum("ij,ij->i", vectors, vectors))[:, None]
+
+
 def _features(rows: Traits) -> np.ndarray:
-    squares = np.einsum("ijk,ijk->ij", rows.places, rows.places)
-    places = rows.places / np.sqrt(1 + squares)[:, :, None]
-    return np.hstack([rows.opinions, places.reshape(-1, 2 * places.shape[2])], dtype=np.float32)
+    places = (_drawn_in(rows.places[:, view], 1) for view in range(2))
+    return np.hstack([rows.opinions, *places], dtype=np.float32)
+
+
+def _tails(places: np.ndarray, edge: np.float32) -> np.ndarray:
+    """How far each ranked column lies above `edge`, then how far below `-edge`."""
+    ranked = places[:, 0]
+    return _drawn_in(np.maximum(np.hstack([ranked, -ranked]) - edge, 0), SOFTNESS * float(edge))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +116,7 @@ class Mean:
     trust: float
     """The share of the prior that stands."""
     constant: float
+    edge: np.float32
     trends: np.ndarray
     regions: np.ndarray
     marks: Marks
@@ -111,7 +132,7 @@ class Mean:
             np.multiply(near[some], NEARNESS * _WEIGHT_STEP / FULL, out=part)
             part += self.trust * prior(rows.surprise[some]) + self.constant
             part += sum_over_trees(rows.leaves[some], self.regions)
-            _add_trends(rows.opinions[some], rows.places[some], self.trends, part)
+            _add_trends(rows.opinions[some], rows.places[some], self.edge, self.trends, part)
 
         in_blocks(work, len(out), 16_384)
         return out
@@ -139,38 +160,52 @@ class Mean:
 class Kernel:
     def __init__(self, reader: Reader) -> None:
         self._tally = Tally()
-        own, voters = reader.own, len(Committee.members)
-        sample = _features(Traits(*(part[reader.sample[::4]] for part in own)))
-        members, width = own.opinions.shape[1], own.places.shape[2]
+        some, voters = Traits(*take(reader.own, reader.sample[::4])), len(Committee.members)
+        members, width = some.opinions.shape[1], some.places.shape[2]
         variances = np.concatenate(
             [np.full(voters, MEMBERS / voters), NEIGHBORS, np.repeat(DIRECTIONS, width)]
         )
-        mix = np.eye(sample.shape[1])
+        mix = np.eye(len(variances))
         # Only departures count, or a run of normal rows would teach that odd rows are normal.
         mix[:voters, :members] -= 1 / voters
         mix[:members] *= LEVEL
         mix *= np.sqrt(variances)
         # Most rows are normal, so a trend is the less likely the more of them it would move.
-        spread = sample @ mix
+        spread = _features(some) @ mix
         moments, axes = np.linalg.eigh(spread.T @ spread / len(spread))
         self._mix = (mix @ axes / np.sqrt(1 + ANCHORING * moments.clip(0))).astype(np.float32)
+        self._edge = np.float32(max(np.quantile(np.abs(some.places[:, 0]), 1 - TAIL_SHARE), 1e-3))
+        self._tail_moments = np.square(_tails(some.places, self._edge)).mean(axis=0)
 
-    def among(self, rows: Traits) -> np.ndarray:
+    def relevance(self, finds: np.ndarray) -> np.ndarray:
+        """The variance of each tail, which grows with the share of the finds that lie in it.
+
+        `finds` are their places. Without this term, the members' disagreement over a row that is
+        wild in one column would outweigh which column that is.
+        """
+        shares = np.square(_tails(finds, self._edge)).sum(axis=0) / max(len(finds), 1)
+        variances = TAILS + FOUND_TAILS * shares
+        return variances / (1 + ANCHORING * variances * self._tail_moments)
+
+    def among(self, rows: Traits, relevance: np.ndarray) -> np.ndarray:
         """(n, n) float32."""
-        trends, leaves = _features(rows) @ self._mix, np.ascontiguousarray(rows.leaves.T)
+        tails, leaves = _tails(rows.places, self._edge), np.ascontiguousarray(rows.leaves.T)
+        trends = np.hstack([_features(rows) @ self._mix, tails * np.sqrt(relevance)])
         matrix = trends @ trends.T
         matrix += CONSTANT
         matrix += np.float32(REGIONS / len(leaves)) * shared_leaves(leaves, leaves)
         matrix += np.multiply(nearness(rows.places, rows.radii), NEARNESS / FULL, dtype=np.float32)
         return matrix
 
-    def mean(self, rows: Traits, weights: np.ndarray) -> Mean:
+    def mean(self, rows: Traits, relevance: np.ndarray, weights: np.ndarray) -> Mean:
         trends = self._mix @ ((weights @ _features(rows)) @ self._mix)
+        tails = relevance * (weights @ _tails(rows.places, self._edge))
         steps = np.rint(weights / _WEIGHT_STEP).astype(np.int32)
         return Mean(
             1.0,
             CONSTANT * weights.sum(),
-            trends.astype(np.float32),
+            self._edge,
+            np.concatenate([trends, tails], dtype=np.float32),
             _leaf_weights(rows.leaves, weights * (REGIONS / rows.leaves.shape[1])),
             as_marks(rows.places, rows.radii, steps),
             self._tally,

@@ -30,6 +30,8 @@ def _weigh(
     """Add weight x nearness to `out`: (marks, rows), or (1, rows) for the sum over the marks.
 
     In each view nearness is a rational quadratic kernel whose length is set by both rows' radii.
+    It shrinks where the radii differ, or a lone row would be near to all (Paciorek and Schervish
+    2004).
     """
     # Columns a power of two apart would push each other out of the cache while being filled.
     panel = np.zeros((2, places.shape[2], _TILE + 16), np.float32)
@@ -73,8 +75,8 @@ def _weigh_tiles(
                 stretch = np.float32(WIDTHS[view])
                 for row in range(size):
                     other = reach[view, row]
-                    length = stretch * (own * own + other * other)
-                    root = length / (length + squares[row])
+                    both = own * own + other * other
+                    root = stretch * (own + own) * other / (stretch * both + squares[row])
                     near[row] += share * root * root
             sums, weight = out[mark % len(out), start : start + _TILE], weights[mark]
             for row in range(len(sums)):

@@ -19,6 +19,7 @@ from .traits import Reader, Traits
 # All but the latest answers are settled, a batch at a time, so that no step weighs over 768.
 _LATEST, _BATCH = 256, 512
 _ROUNDS, _ROUND_SIZE = 6, 256
+_MOST_FINDS = 1024
 _DOUBTED_FROM = 6.0
 
 
@@ -71,21 +72,25 @@ class AutoStudent(Student):
         past = history.first(bisect_left(history.ends, due))
         old, new = np.split(taught, [taught.searchsorted(len(past.rows))])
         rows = Traits(*take(answered, new))
-        means = prior(rows.surprise)
+        means, relevance = prior(rows.surprise), self._relevance(history, answered)
         if len(old):
             settled = self._settled.fetch(past.key, lambda: self._settle(past, answered))
             results[:, old] = settled[:, old]
-            means = self._mean(answered, weights)(rows)
+            means = self._mean(answered, relevance, weights)(rows)
         if len(new):
-            results[:, new] = solve(self._kernel.among(rows), means, history.signs[new])
-        mean, signs = self._mean(answered, weights), history.signs[taught]
+            results[:, new] = solve(self._kernel.among(rows, relevance), means, history.signs[new])
+        mean, signs = self._mean(answered, relevance, weights), history.signs[taught]
         misses = rows.leaves[history.signs[new] < 0]
         restless = mean.restless(misses, int((signs > 0).sum()))
         return Belief(mean, restless, self._typical, history.rows[taught], signs, left_out[taught])
 
-    def _mean(self, answered: Codes, weights: np.ndarray) -> Mean:
+    def _relevance(self, history: History, answered: Codes) -> np.ndarray:
+        finds = history.taught[history.signs[history.taught] > 0]
+        return self._kernel.relevance(Traits(*answered).places[finds[-_MOST_FINDS:]])
+
+    def _mean(self, answered: Codes, relevance: np.ndarray, weights: np.ndarray) -> Mean:
         used = np.flatnonzero(weights)
-        return self._kernel.mean(Traits(*take(answered, used)), weights[used])
+        return self._kernel.mean(Traits(*take(answered, used)), relevance, weights[used])
 
     def _settle(self, history: History, answered: Codes) -> np.ndarray:
         """Weights and left-out scores for any number of answers: (2, answers).
@@ -93,7 +98,7 @@ class AutoStudent(Student):
         Each round takes in those that the rounds before predict worst. The rest get no weight.
         """
         waiting, results = history.taught, np.zeros((2, len(history.rows)))
-        chosen = waiting[:0]
+        chosen, relevance = waiting[:0], self._relevance(history, answered)
         for done in range(_ROUNDS):
             report_progress(done / _ROUNDS)
             margins = history.signs[waiting] * results[1, waiting]
@@ -103,11 +108,12 @@ class AutoStudent(Student):
             order = waiting[shuffled[margins[shuffled].argsort(kind="stable")]]
             chosen, waiting = np.append(chosen, order[:_ROUND_SIZE]), order[_ROUND_SIZE:]
             rows = Traits(*take(answered, chosen))
-            signs = history.signs[chosen]
-            results[:, chosen] = solve(self._kernel.among(rows), prior(rows.surprise), signs)
+            matrix = self._kernel.among(rows, relevance)
+            results[:, chosen] = solve(matrix, prior(rows.surprise), history.signs[chosen])
             if not len(waiting):
                 break
-            results[1, waiting] = self._mean(answered, results[0])(Traits(*take(answered, waiting)))
+            mean = self._mean(answered, relevance, results[0])
+            results[1, waiting] = mean(Traits(*take(answered, waiting)))
         return results
 
 
