@@ -7,7 +7,6 @@ from .cases import (
     EVERYWHERE,
     NARROW_100_000,
     NARROW_MILLION,
-    NO_MILLION,
     NOT_WIDEST,
     SMALLEST,
     Case,
@@ -33,13 +32,13 @@ def costs(case: Case) -> dict[str, Cost]:
     score("", EVERYWHERE)
     score("--detector iforest", NARROW_MILLION, "--detector", "iforest")
     score("-o .parquet", NARROW_100_000, "-o", folder / "out.parquet")
-    score("-o .xlsx", SMALLEST, "-o", folder / "out.xlsx")
+    score("-o .xlsx", SMALLEST._replace(wide=0), "-o", folder / "out.xlsx")
     score("--fit-on", NARROW_100_000, "--fit-on", table)
     learning = "--answers", case.answers, "--save", saved, "--report", folder / "out.html"
     score("--answers --save --report", NARROW_MILLION, *learning)
     score("--model", NARROW_MILLION, "--model", saved)
     timed("stream", NOT_WIDEST, "stream", table)
-    timed("simulate", NO_MILLION, "simulate", table)
+    timed("simulate", NARROW_MILLION, "simulate", table)
     timed("compare", NARROW_100_000, "compare", table)
     timed("backup", NARROW_MILLION, "backup", backup)
     timed("restore", NARROW_MILLION, "restore", backup, home=folder / "restored")

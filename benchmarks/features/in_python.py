@@ -15,7 +15,6 @@ from .cases import (
     EVERYWHERE,
     NARROW_100_000,
     NARROW_MILLION,
-    NO_MILLION,
     NOT_WIDEST,
     Case,
     Reach,
@@ -86,7 +85,7 @@ def _costs(case: Case) -> dict[str, Cost]:
     table = review.held.table
     timed("First answer", EVERYWHERE, answer)
     timed("An answer", EVERYWHERE, answer, 20)
-    timed("Export CSV", NOT_WIDEST, lambda: export("csv"))
+    timed("Export CSV", EVERYWHERE, lambda: export("csv"))
     timed("Export Parquet", NOT_WIDEST, lambda: export("parquet"))
     timed("Export Excel", NARROW_100_000, lambda: export("xlsx"))
     timed("Groups", EVERYWHERE, lambda: find_groups(review))
@@ -95,9 +94,9 @@ def _costs(case: Case) -> dict[str, Cost]:
     timed("Save", NOT_WIDEST, lambda: review.save(saved))
     timed(f"{ANSWERS:,} answers at once", EVERYWHERE, answer_many)
     review = Review()  # The first one's memory must not count from here on.
-    timed("Load and apply", NARROW_MILLION, lambda: Review.load(saved).ingest(table))
+    timed("Load and apply", NOT_WIDEST, lambda: Review.load(saved).ingest(table))
     saved.unlink(missing_ok=True)
-    timed("Stream", NOT_WIDEST, lambda: _stream(table))
-    timed("Simulate", NARROW_MILLION, lambda: _simulate(table))
-    timed("Compare", NO_MILLION, lambda: _compare(table))
+    timed("Stream", EVERYWHERE, lambda: _stream(table))
+    timed("Simulate", NOT_WIDEST, lambda: _simulate(table))
+    timed("Compare", NARROW_MILLION, lambda: _compare(table))
     return found

@@ -22,8 +22,7 @@ from ..errors import InputError
 from ..files import replacing
 from ..history import History
 from ..labels import Label, Remark
-from ..tables import Role, Schema, Table
-from ..tables.column import Field
+from ..tables import Schema, Table
 from ..tables.limits import MAX_BYTES, check_shape
 from .asking import MADE_UP
 from .basis import Basis
@@ -95,7 +94,7 @@ class Saved:
             "remarks": {row: asdict(remark) for row, remark in self.remarks.items()},
             "basis": self.basis
             and {"steps": _steps(self.basis.history), "outside": self.basis.outside},
-            "fields": {name: [asdict(f) for f in t.schema.fields] for name, t in tables.items()},
+            "fields": {name: t.schema.as_json() for name, t in tables.items()},
             "notes": self.table.notes,
         }
         with replacing(Path(path)) as out, zipfile.ZipFile(out, "w") as archive:
@@ -148,13 +147,10 @@ def _parsed(archive: zipfile.ZipFile) -> Saved:
         grid = pa.ipc.open_stream(cells).read_all()
         check_shape(*grid.shape)
         grid.validate(full=True)
-        fields = [
-            Field(**each | {"role": Role(each["role"]), "normal": frozenset(each["normal"])})
-            for each in about["fields"][name]
-        ]
-        if [each.name for each in fields] != grid.column_names:
+        schema = Schema.from_json(about["fields"][name])
+        if list(schema.names) != grid.column_names:
             raise ValueError(name)
-        return Table.parse(Schema(tuple(fields)), grid, map(str, notes))
+        return Table.parse(schema, grid, map(str, notes))
 
     rows, made_up, basis = table("rows", about["notes"]), _by_row(about["made_up"]), None
     if earlier := about["basis"]:

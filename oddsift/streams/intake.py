@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 
 from ..errors import InputError
 from ..tables import Role, Schema, Table, TextOptions, as_table, wording
-from ..tables.column import Field
 from ..tables.grids import stacked
 from ..tables.inference import Sheet, infer_table
 from .records import MOST_FIELDS
@@ -42,15 +40,6 @@ def united(grids: list[pa.Table]) -> pa.Table:
     names = list({name: None for grid in grids for name in grid.column_names})
     names = names[: max(MOST_FIELDS, *(grid.num_columns for grid in grids))]
     return stacked([with_fields(grid, names) for grid in grids])
-
-
-def schema_as_json(schema: Schema) -> list[dict[str, Any]]:
-    return [asdict(each) | {"normal": sorted(each.normal)} for each in schema.fields]
-
-
-def schema_from_json(fields: list[dict[str, Any]]) -> Schema:
-    typed: Any = [f | {"role": Role(f["role"]), "normal": frozenset(f["normal"])} for f in fields]
-    return Schema(tuple(Field(**each) for each in typed))
 
 
 class Intake:

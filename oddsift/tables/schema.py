@@ -1,8 +1,9 @@
 """The fields of a table."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from difflib import get_close_matches
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,14 @@ class Schema:
     """Shared by a table, its parts and later chunks of its stream. `fields` is all its state."""
 
     fields: tuple[Field, ...]
+
+    def as_json(self) -> list[dict[str, Any]]:
+        return [asdict(field) | {"normal": sorted(field.normal)} for field in self.fields]
+
+    @staticmethod
+    def from_json(fields: list[dict[str, Any]]) -> "Schema":
+        typed = (f | {"role": Role(f["role"]), "normal": frozenset(f["normal"])} for f in fields)
+        return Schema(tuple(Field(**each) for each in typed))
 
     @cached_property
     def names(self) -> tuple[str, ...]:

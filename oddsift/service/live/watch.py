@@ -16,10 +16,10 @@ from ...review.monitor import Monitor, Outcome, Tally
 from ...review.verdicts import LEVEL
 from ...store.streams import StreamStore
 from ...streams import rolling
-from ...streams.intake import Columns, schema_as_json, schema_from_json, united
+from ...streams.intake import Columns, united
 from ...streams.source import Delivery
 from ...streams.trace import Trace
-from ...tables import Table
+from ...tables import Schema, Table
 from ..analysis import new_review
 from ..settings import Settings
 from .plan import Plan
@@ -66,7 +66,7 @@ class Watch:
         for chunk in store.chunks(seen - max(self._needed, _TRACE_ON_RESUMING), seen, cells=False):
             self.trace.write(chunk.first, chunk.verdicts[LEVEL].to_numpy())
         rows = self.stored(seen - self._needed, seen)[1]
-        found = schema_from_json(self._found) if self._found else None
+        found = Schema.from_json(self._found) if self._found else None
         latest = next(iter(store.newest(1)), None)
         self.monitor.resume(rows, self.trace.levels(seen - len(rows), seen), found, latest)
 
@@ -86,7 +86,7 @@ class Watch:
         if delivery.position is not None:
             self.position = delivery.position
         if self._found is None and self.monitor.found:
-            self._found = schema_as_json(self.monitor.found)
+            self._found = self.monitor.found.as_json()
         events = list(outcome.events.values())
         self._store.append(
             outcome.first, rows, events, self.state, limit=limit, spared=self._needed
