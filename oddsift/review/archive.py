@@ -99,9 +99,7 @@ class Saved:
         }
         with replacing(Path(path)) as out, zipfile.ZipFile(out, "w") as archive:
             about["bytes"] = {name: _pack(table, name, archive) for name, table in tables.items()}
-            text = json.dumps(
-                about, default=lambda v: v.item() if isinstance(v, np.generic) else sorted(v)
-            )
+            text = json.dumps(about, default=np.generic.item)
             archive.writestr("review.json", text, zipfile.ZIP_DEFLATED)
 
     @staticmethod

@@ -4,6 +4,8 @@ import time
 from collections import deque
 from collections.abc import Callable
 
+from oddsift.detectors import one_blas_thread
+
 from .source import MOST_ROWS, Delivery, Source
 
 _RECENT = 3.0
@@ -41,7 +43,9 @@ class Pump:
 
     def _pass_on(self, delivery: Delivery) -> None:
         rows, self._busy_since = delivery.rows, (start := time.monotonic())
-        self._keep(delivery)
+        # A window's matrices are small, and further threads would only spin between refits.
+        with one_blas_thread():
+            self._keep(delivery)
         for receipt in delivery.receipts:
             receipt()
         now, self._busy_since = time.monotonic(), None

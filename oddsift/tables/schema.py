@@ -25,8 +25,12 @@ class Schema:
 
     @staticmethod
     def from_json(fields: list[dict[str, Any]]) -> "Schema":
-        typed = (f | {"role": Role(f["role"]), "normal": frozenset(f["normal"])} for f in fields)
-        return Schema(tuple(Field(**each) for each in typed))
+        return Schema(
+            tuple(
+                Field(**each | {"role": Role(each["role"]), "normal": frozenset(each["normal"])})
+                for each in fields
+            )
+        )
 
     @cached_property
     def names(self) -> tuple[str, ...]:
