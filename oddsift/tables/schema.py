@@ -24,7 +24,7 @@ class Schema:
         return [asdict(field) | {"normal": sorted(field.normal)} for field in self.fields]
 
     @staticmethod
-    def from_json(fields: list[dict[str, Any]]) -> "Schema":
+    def from_json(fields: list[Any]) -> "Schema":
         return Schema(
             tuple(
                 Field(**each | {"role": Role(each["role"]), "normal": frozenset(each["normal"])})
