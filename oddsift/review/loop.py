@@ -185,6 +185,11 @@ class Review:
             start = stop
         return np.concatenate(scores)
 
+    @property
+    def next_look(self) -> int:
+        """Until a stream has had this many rows, `learn` does nothing unless told `now`."""
+        return self._schedule.next_look(self.model) if self.model else self.warm_up
+
     def learn(self, *, now: bool = False) -> None:
         """Bring a stream's model up to its window, if that is due or asked for `now`."""
         window, model = self._window, self.model

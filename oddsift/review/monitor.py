@@ -19,7 +19,7 @@ MOST_NOTES = 40
 MOST_DRIFTS = 100
 LONGEST_HOLD = 1000
 """Rows of one event after which the model may take them for the new normal."""
-_LONGEST_STRIDE = 256
+_LONGEST_STRIDE, _LONGEST_PIECE = 256, 1024
 _BURST = 3
 
 
@@ -69,7 +69,7 @@ class Monitor:
 
     The model learns at fixed rows, or after every row if `eager`. Unless eager, it waits for a
     burst of alerts to end first, so that a burst does not come to look normal while it lasts.
-    `lock` is held while the review changes, a few hundred rows at a time.
+    `lock` is held while the review changes, about a thousand rows at a time.
     """
 
     def __init__(
@@ -178,12 +178,15 @@ class Monitor:
             return
         tally, first, pieces = self.tally, self.tally.rows, []
         while (start := tally.rows - first) < len(table):
-            piece = table.take(slice(start, start + self._stride - tally.rows % self._stride))
             with self._lock:
-                pieces.append(judged := self._gauge.judge(piece))
-                self._count(judged.levels, outcome)
-                if tally.rows % self._stride == 0 and not self._in_burst():
-                    self._learn()
+                ends = self._stride_ends()
+                pieces.append(
+                    judged := self._gauge.judge(table.take(slice(start, start + ends[-1])))
+                )
+                for levels in filter(len, np.split(judged.levels, ends)):
+                    self._count(levels, outcome)
+                    if tally.rows % self._stride == 0 and not self._in_burst():
+                        self._learn()
         verdicts, reasons = verdicts_of(table, pieces)
         for event in outcome.events.values():
             event.reason = reasons.get(event.peak - first, event.reason)
@@ -192,6 +195,15 @@ class Monitor:
             tally.known += int(truth.sum())
         outcome.grids.append(table.to_arrow())
         outcome.verdicts.append(verdicts)
+
+    def _stride_ends(self) -> list[int]:
+        """In how many rows the next strides end, as far as the model is sure to stay the same.
+
+        Those rows are judged together, which costs far less than stride by stride.
+        """
+        rows, stride = self.tally.rows, self._stride
+        quiet = 1 if self._eager else min(max(self.review.next_look - rows, 1), _LONGEST_PIECE)
+        return list(range(stride - rows % stride, quiet + stride, stride))
 
     def _count(self, levels: np.ndarray, outcome: Outcome) -> None:
         tally = self.tally
@@ -213,7 +225,8 @@ class Monitor:
 
     def _learn(self) -> None:
         self._learnt_at = self.tally.rows
-        self.review.learn(now=self._eager)
+        if self.tally.rows == self.review.rows.stop:
+            self.review.learn(now=self._eager)
         if self.review.drifts[-1:] == [self.tally.rows - 1]:
             self.tally.drifts = [*self.tally.drifts[1 - MOST_DRIFTS :], self.tally.rows - 1]
 

@@ -43,10 +43,14 @@ class Schedule:
         self._looked_at = 0
         self._moved = False
 
+    def next_look(self, model: Model) -> int:
+        """No fit is due until the stream has had this many rows."""
+        return max(model.end, self._looked_at) + (len(model.ground.X) + 1) // 2
+
     def is_due(self, model: Model, window: Window) -> bool:
         size, fitted = window.size or 0, len(model.ground.X)
         fresh = window.seen - max(model.end, self._looked_at)
-        if 2 * fresh < fitted:
+        if window.seen < self.next_look(model):
             return False
         self._looked_at, self._moved = window.seen, False
         if fitted < 0.45 * size:
