@@ -27,13 +27,14 @@ def main() -> None:
     options.add_argument("--parts", choices=PARTS, nargs="+", default=PARTS)
     options.add_argument("--unlimited", action="store_true", help="every feature at every size")
     chosen = options.parse_args()
-    figures, start = Figures(chosen.shapes), time.perf_counter()
+    planned = {shape: sorted(chosen.rows or sizes(shape)) for shape in chosen.shapes}
+    figures, start = Figures(planned), time.perf_counter()
     try:
-        for shape in chosen.shapes:
+        for shape, counts in planned.items():
             # A process keeps some of the memory that it once used, so each shape gets a new one.
             with _process() as ours:
                 ours.submit(in_python.warm_up).result()
-                for rows in sorted(chosen.rows or sizes(shape)):
+                for rows in counts:
                     with tempfile.TemporaryDirectory() as folder:
                         (case := Case(shape, rows, Path(folder), chosen.unlimited)).write()
                         if "python" in chosen.parts:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..common import print_table
 from ..costs import Cost
-from .cases import Case, sizes
+from .cases import Case
 
 MOST_GROWTH = 12
 _SHORTEST = 0.05
@@ -32,8 +32,8 @@ def _growths(line: Line, measure: str) -> Iterator[tuple[float, str]]:
 
 
 class Figures:
-    def __init__(self, shapes: Sequence[str]) -> None:
-        self._shapes = shapes
+    def __init__(self, sizes: dict[str, Sequence[int]]) -> None:
+        self._shapes, self._sizes = list(sizes), sizes
         self._interfaces: dict[str, dict[str, Line]] = defaultdict(dict)
         self._ratios: dict[str, Line] = {}
 
@@ -65,9 +65,12 @@ class Figures:
             times = " / ".join(_short(cost.seconds) for cost in by_rows.values())
             return f"{times} ({by_rows[max(by_rows)].gigabytes:.1f})"
 
-        usual, wide = (" / ".join(f"{n:,}" for n in sizes(shape)) for shape in ("narrow", "wide"))
+        groups: dict[str, list[str]] = defaultdict(list)
+        for shape, sizes in self._sizes.items():
+            groups[" / ".join(f"{rows:,}" for rows in sizes)].append(shape)
+        legend = "; ".join(f"{rows} ({', '.join(shapes)})" for rows, shapes in groups.items())
         print(
-            f"Cells go by rows: {usual}, or for wide tables {wide}. In brackets is the process's "
+            f"Cells go by rows: {legend}. In brackets is the process's "
             "peak memory in GB at the last size. Sizes that a cell lacks are left out to keep the "
             "run short; `--unlimited` adds them.\n"
         )
