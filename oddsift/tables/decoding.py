@@ -27,7 +27,8 @@ def as_utf8(data: memoryview, encoding: str | None) -> tuple[memoryview, list[st
     if encoding:
         return _recoded(data, encoding), []
     letters = np.frombuffer(data, np.int8)
-    if letters.min() > 0:
+    # ASCII is UTF-8 already, but with zero bytes from the start it is UTF-16 or UTF-32.
+    if letters.min() >= 0 and letters[:8].all():
         return data, []
     first = int(np.argmax(letters <= 0))
     encoding, word = _encoding_of(bytes(data[max(0, first - 20) : first + _EXAMINED]))

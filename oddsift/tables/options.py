@@ -20,8 +20,10 @@ CODE_PAGES = {
     "gb18030": "Simplified Chinese",
     "big5hkscs": "Traditional Chinese",
     "cp949": "Korean",
+    "mac-roman": "Western European, Mac",
+    "koi8-r": "Russian, Unix",
 }
-"""What Windows saves text in, by region."""
+"""What text is saved in, by region, where it is not Unicode. Most are those of Windows."""
 
 
 @dataclass(frozen=True)

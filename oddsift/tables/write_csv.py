@@ -75,4 +75,8 @@ def _lines(batch: pa.RecordBatch) -> memoryview:
     if not others:
         # An empty line would not be read as a row.
         last = pc.if_else(is_empty(last), string('""'), last)
-    return raw_bytes(_joined(*others, _joined(last, "\n"), between=","))
+    parts = [*others, _joined(last, "\n")]
+    while len(parts) > 1:
+        # Joining hundreds of columns at once would outrun the processor's cache.
+        parts = [_joined(*parts[at : at + 32], between=",") for at in range(0, len(parts), 32)]
+    return raw_bytes(parts[0])

@@ -52,6 +52,12 @@ def test_later_chunks_of_a_stream_have_no_header(exported):
     assert exported(as_table(np.array([[0.1, 2.0]])), header=False) == b"0.1,2\n"
 
 
+def test_a_wide_table_written_in_threads_is_as_it_was_read(read, exported):
+    rows = np.random.default_rng(0).integers(-99, 99, (10_000, 70)).tolist()
+    content = "".join(",".join(map(str, row)) + "\n" for row in rows)
+    assert exported(read(content), header=False) == content.encode()
+
+
 def test_an_unknown_format(read, exported):
     with pytest.raises(InputError, match=r"'pdf'.*csv"):
         exported(read(WRITTEN), format="pdf")

@@ -215,6 +215,7 @@ def test_wrong_options(read, option, cause):
     ("encoding", "words"),
     [
         ("cp1252", "ville Orléans Besançon Nîmes"),
+        ("mac_roman", "Stadt Köln München Düsseldorf"),
         ("cp1250", "miasto Łódź Kraków Wrocław"),
         ("cp1250", "město Plzeň Ústí Třebíč"),
         ("cp1251", "город Москва Казань Пермь"),
@@ -233,7 +234,7 @@ def test_wrong_options(read, option, cause):
     ],
 )
 @pytest.mark.parametrize("plain_rows", [0, 30_000])
-def test_code_pages_of_windows(read, encoding, words, plain_rows):
+def test_code_pages(read, encoding, words, plain_rows):
     rows = ["a;b\n", "Rome;1\n" * plain_rows, *(f"{word};2\n" for word in words.split())]
     table = read("".join(rows).encode(encoding))
     assert table.columns[0].categories[-4:] == tuple(words.split())
@@ -288,6 +289,10 @@ def test_a_file_read_in_pieces_and_threads_is_the_same(read, monkeypatch, stray)
     assert table.cells(slice(None)) == rows
     assert table.notes == whole.notes
     assert_array_equal(table.numbers, whole.numbers)
+
+
+def test_zero_bytes_that_a_logger_left_at_the_end_are_no_row(read):
+    assert len(read("a,b\n" + "1.5,2\n" * 1000 + "\0" * 512)) == 1000
 
 
 def test_totals_under_a_long_table(read):
