@@ -8,6 +8,7 @@ from numba.extending import intrinsic
 from sklearn.utils.extmath import randomized_svd
 
 from .arrays import Rows
+from .blas import one_blas_thread
 from .jit import kernel
 from .vectors import MASK, QUAD, Vectors, as_panels, unpack
 
@@ -55,6 +56,7 @@ class Whitening(NamedTuple):
     """Their transpose as panels, each direction times the share of it that is taken away."""
 
     @classmethod
+    @one_blas_thread()
     def of(cls, rows: Rows, count: int) -> "Whitening":
         """For the covariance `rows.T @ rows`, which was estimated from `count` rows."""
         width = rows.shape[1]

@@ -6,6 +6,7 @@ from oddsift.detectors.whitening import Whitening
 from scipy.spatial.distance import cdist
 from scipy.stats import norm, rankdata
 from sklearn.metrics import roc_auc_score
+from threadpoolctl import threadpool_limits
 
 from oddsift import Review
 from oddsift.detectors import Committee
@@ -95,6 +96,14 @@ def test_wide_tables(shape):
     model = Committee(random_state=0).fit(X)
     assert model.training_scores_.argmax() == 7
     np.testing.assert_array_equal(model.opinions(X), model.training_opinions_)
+
+
+def test_the_threads_of_blas_do_not_change_a_wide_tables_scores():
+    X, scores = np.random.default_rng(0).standard_normal((1500, 400), dtype=np.float32), []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            scores.append(Committee(random_state=0).fit(X).training_scores_)
+    np.testing.assert_array_equal(*scores)
 
 
 def test_a_change_in_a_constant_column_stands_out():
