@@ -1,6 +1,6 @@
 """Anomalies found by AAD over each ensemble and by GLAD, beside the authors' figures.
 
-python -m benchmarks.published DATA [--only finds mammography stream] [--seeds 3]
+python -m benchmarks.published DATA [--only finds mammography] [--seeds 3]
 """
 
 from collections.abc import Iterator
@@ -8,10 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from oddsift import Label, Review
-from oddsift.detectors import RollingForest
 from oddsift.learners.aad import AAD
 
 from .common import parser, print_table, suite
@@ -82,26 +80,8 @@ def mammography(data: Path, seeds: int) -> Lines:
             yield name, 76, 165, *mean_finds(X, y, 300, seeds)
 
 
-def stream(data: Path, seeds: int) -> Lines:
-    """The electricity stream: a window of 1,024 rows, and 20 labels after each 1,024"""
-    yield "Forest", "Learner", "Anomalies found", "Drifts"
-    table = pd.read_csv(data / "electricity.csv")
-    X, y = table.drop(columns="label").to_numpy(), (table["label"] != "nominal").to_numpy()
-    for forest, alpha in ("Keeps its trees", 0.0), ("Replaces drifted trees", 0.05):
-        for learner in "none", "aad":
-            runs = []
-            for seed in range(seeds):
-                detector = RollingForest(drift_alpha=alpha)
-                review, found = Review(detector, learner, "top", window=1024, random_state=seed), 0
-                for start in range(0, len(X), 1024):
-                    review.ingest(X[start : start + 1024])
-                    found += answer(review, y, 20)
-                runs.append((found, len(review.drifts)))
-            yield forest, learner, *np.mean(runs, axis=0)
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (finds, mammography, stream)}
+    parts = {part.__name__: part for part in (finds, mammography)}
     options = parser(__doc__)
     options.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     options.add_argument("--seeds", type=int, default=3)

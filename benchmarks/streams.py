@@ -11,7 +11,7 @@ import numpy as np
 import psutil
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from oddsift import Label, Review, read_table
+from oddsift import Review, read_table
 from oddsift.review.monitor import Monitor
 from oddsift.service.workspace import Workspace
 from oddsift.store.home import Home
@@ -19,6 +19,7 @@ from oddsift.streams.intake import Columns
 from oddsift.streams.source import Delivery
 
 from .common import parser, print_table, seconds, suite
+from .published import answer
 
 ROWS, SKIPPED, WINDOW = 10_000, 300, 2048
 Rows = Iterator[tuple[object, ...]]
@@ -96,10 +97,7 @@ def electricity(data: Path) -> Rows:
         review, found = Review(detector, learner, window=1024), 0
         for start in range(0, len(table), 1024):
             review.ingest(table.take(slice(start, start + 1024)), learn=adapts or not start)
-            for _ in range(20):
-                (query,) = review.ask(1)
-                found += (odd := bool(table.truth[query.row]))
-                review.tell({query: Label.ANOMALY if odd else Label.NORMAL})
+            found += answer(review, table.truth, 20)
         return found
 
     yield "Finds in 540 answers", "Neither", "Drift handling", "Feedback", "Both"
@@ -152,7 +150,8 @@ def live() -> Rows:
     """The generator at 50,000 rows/s through a real server, to a real browser."""
     from playwright.sync_api import sync_playwright
 
-    from .driving import Server, answer, choose, launch, new_page
+    from .driving import Server, choose, launch, new_page
+    from .driving import answer as press
 
     def pulse() -> dict:
         with urlopen(f"{api}/pulse") as reply:
@@ -179,7 +178,7 @@ def live() -> Rows:
         page.wait_for_timeout(3000)
         yield flow("Source to screen")
         for key in "anana":
-            answer(page, key)
+            press(page, key)
         page.wait_for_timeout(2000)
         yield flow("The same after five answers")
 
