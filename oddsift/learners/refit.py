@@ -6,6 +6,7 @@ import numpy as np
 
 from oddsift.detectors import SVDD, Description, Problem, kernel_sums
 
+from ..errors import InputError
 from ..history import History
 from .base import Codes, Ground, Learner, Lesson, Student, take
 
@@ -78,6 +79,10 @@ class Refit(Learner):
 
     published: bool = False
     rows: str = "all"
+
+    def __post_init__(self) -> None:
+        if self.rows not in ("all", "labelled", "normal"):
+            raise InputError(f"rows is all, labelled or normal, not {self.rows!r}.")
 
     def start(self, ground: Ground) -> Student:
         return _Student(ground, self)

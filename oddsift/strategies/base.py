@@ -10,6 +10,7 @@ import numpy as np
 
 from oddsift.detectors import choose_gamma
 
+from .. import catalog
 from ..learners.base import Codes, Ground, Lesson, Student
 from ..memo import Memo
 
@@ -106,6 +107,13 @@ def unit_range(values: np.ndarray) -> np.ndarray:
 
 
 class Strategy(ABC):
+    def __post_init__(self) -> None:
+        """Hold a built-in strategy that is made in Python to the ranges of the catalog."""
+        entry = catalog.entry_of("strategy", self)
+        for setting in entry.settings if entry else ():
+            if not isinstance(value := getattr(self, setting.name), Strategy):
+                object.__setattr__(self, setting.name, catalog.parsed(setting, value))
+
     def lacks(self, normal: int, anomalies: int) -> str | None:
         """The answers that it still waits for, as in '2 normal answers', given how many it has."""
         return None

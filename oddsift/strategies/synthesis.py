@@ -37,13 +37,10 @@ class Synthesis(Top):
         """Points in feature space, shape (m, d), best first."""
 
     def box(self, pool: Pool) -> Box:
-        def span() -> np.ndarray:
-            X = np.delete(pool.X, anomalies, axis=0) if len(anomalies) < len(pool.X) else pool.X
-            return np.array([X.min(axis=0), X.max(axis=0)], np.float64)
-
         anomalies = pool.closed[pool.signs > 0]
         taught, signs = pool.taught()
-        corners = np.vstack([span(), taught[signs < 0]])
+        X = np.delete(pool.X, anomalies, axis=0) if len(anomalies) < len(pool.X) else pool.X
+        corners = np.vstack([X.min(axis=0), X.max(axis=0), taught[signs < 0]], dtype=np.float64)
         low, high = corners.min(axis=0), corners.max(axis=0)
         return low - self.padding * (high - low), high + self.padding * (high - low)
 

@@ -90,6 +90,21 @@ def test_top_stands_in_until_there_are_normal_answers(answered, payments, name):
         assert review.fallback is None
 
 
+@pytest.mark.parametrize(
+    ("kind", "name", "bad"),
+    [
+        ("strategy", "neighborhood", {"k": 0}),
+        ("strategy", "batch-iterative", {"distance": "manhattan"}),
+        ("strategy", "batch-gapped", {"gap": -1}),
+        ("strategy", "synth-boundary", {"optimiser": "annealing"}),
+        ("learner", "refit", {"rows": "labeled"}),
+    ],
+)
+def test_a_bad_setting_given_in_python_is_refused(kind, name, bad):
+    with pytest.raises(InputError, match=repr(*bad.values())):
+        catalog.entry(kind, name).load()(**bad)
+
+
 def test_an_obstacle_names_the_detectors_that_would_do():
     assert catalog.obstacle("ssad", "refit", "synth-margin") is None
     assert "svdd, svdd-neg, ssad" in catalog.obstacle("lof", "none", "synth-margin")
