@@ -181,7 +181,7 @@ def test_any_table_keeps_finite_scores_that_copies_share(X):
 def test_the_quick_mean_is_the_prior_plus_the_weighted_kernel():
     student = opened(hidden(500)[0]).model.student
     kernel, rows = Kernel(student.reader), Traits(*take(student.codes, slice(200)))
-    relevance = kernel.relevance(rows.places[np.argsort(rows.surprise)[-3:]])
+    relevance = kernel.relevance(Traits(*take(rows, np.argsort(rows.surprise)[-3:])))
     matrix = kernel.among(rows, relevance)
     weights = np.random.default_rng(0).integers(-4, 5, 200) / 16
     np.testing.assert_allclose(matrix, matrix.T, atol=0.02)

@@ -108,7 +108,7 @@ def _changes(old: Marks, new: Marks) -> Marks:
     return {key: new.get(key, 0) - old.get(key, 0) for key, _ in old.items() ^ new.items()}
 
 
-class Tally:
+class NearnessSums:
     """Sums nearness over marks, remembering the last few sums over large tables."""
 
     def __init__(self) -> None:

@@ -86,7 +86,7 @@ class AutoStudent(Student):
 
     def _relevance(self, history: History, answered: Codes) -> np.ndarray:
         finds = history.taught[history.signs[history.taught] > 0]
-        return self._kernel.relevance(Traits(*answered).places[finds[-_MOST_FINDS:]])
+        return self._kernel.relevance(Traits(*take(answered, finds[-_MOST_FINDS:])))
 
     def _mean(self, answered: Codes, relevance: np.ndarray, weights: np.ndarray) -> Mean:
         used = np.flatnonzero(weights)

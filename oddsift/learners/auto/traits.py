@@ -6,7 +6,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from oddsift.detectors import Committee, in_blocks, kernel, one_blas_thread, report_progress
+from oddsift.detectors import (
+    Committee,
+    greater,
+    in_blocks,
+    kernel,
+    one_blas_thread,
+    report_progress,
+)
 
 from ..base import Ground
 from .neighbors import Neighborhood, references_for
@@ -16,6 +23,8 @@ LEVEL = 1 / 9
 _LEVELS = 64
 _SAMPLE = 8192
 _FRAME_CELLS = 10**6
+# The share of all values that lie in a tail, and how gradually they enter it.
+_TAIL_SHARE, _SOFTNESS = 0.003, 0.15
 # Rows x columns of a view, and the bounds on the columns.
 _VIEW_CELLS, _VIEW_COLUMNS = 24 * 10**6, (24, 64)
 
@@ -46,6 +55,9 @@ class Traits(NamedTuple):
     """(n, 2, columns) float32, padded to a multiple of 4. A typical row lies 1 from the origin."""
     radii: np.ndarray
     """(n, 2) float32: the mean distance to the nearest rows."""
+    scales: np.ndarray
+    """(n, 3) float32: what draws each place in to a length below 1, and the same for the part of
+    the ranked place that lies in the columns' tails; 0 if none does."""
 
 
 class Surprise:
@@ -99,6 +111,18 @@ def _grade(raw: np.ndarray, thresholds: np.ndarray, out: np.ndarray) -> None:
             out[row, member] = passed
 
 
+@kernel(fastmath={"reassoc", "contract"})
+def _find_scales(places: np.ndarray, edge: np.float32, out: np.ndarray) -> None:
+    for row in range(len(places)):
+        ranked = white = tails = np.float32(0)
+        for column in range(places.shape[2]):
+            x, y = places[row, 0, column], places[row, 1, column]
+            past = greater(abs(x) - edge, np.float32(0))
+            ranked, white, tails = ranked + x * x, white + y * y, tails + past * past
+        out[row, 0], out[row, 1] = 1 / np.sqrt(1 + ranked), 1 / np.sqrt(1 + white)
+        out[row, 2] = (tails > 0) / np.sqrt(tails + _SOFTNESS * _SOFTNESS * edge * edge)
+
+
 class Reader:
     """Finds the traits of the ground's rows, `own`, and of any others."""
 
@@ -112,6 +136,9 @@ class Reader:
         self._frames = [_Frame(view, most) for view in self._committee.views(framed)[1:]]
         report_progress(0, "Finding each row's neighbours")
         leaves, places = self._locate(X)
+        sizes = np.abs(places[self.sample[::4], 0])
+        self.edge = np.float32(max(np.quantile(sizes, 1 - _TAIL_SHARE), 1e-3))
+        """Where the tails of the ranked columns begin."""
         references = places[ground.sample(references_for(len(X)))]
         self._neighborhoods: dict[int, Neighborhood] = {}
 
@@ -163,13 +190,14 @@ class Reader:
         places: np.ndarray,
         near: np.ndarray,
     ) -> Traits:
-        surprise = np.empty(len(scores))
+        surprise, scales = np.empty(len(scores)), np.empty((len(scores), 3), np.float32)
         grades = np.empty((len(scores), len(self._thresholds)), np.uint8)
 
         def work(start: int, stop: int) -> None:
             some = slice(start, stop)
             surprise[some] = self._surprise(scores[some])
             _grade(_voices(opinions[some], near[some]), self._thresholds, grades[some])
+            _find_scales(places[some], self.edge, scales[some])
 
         in_blocks(work, len(scores), 16_384)
-        return Traits(surprise, grades, leaves, places, near[:, :, 0].copy())
+        return Traits(surprise, grades, leaves, places, near[:, :, 0].copy(), scales)
