@@ -16,6 +16,8 @@ from oddsift.service.live.creating import create_stream
 from oddsift.service.stores import Stores
 from oddsift.store.home import Home, new_id
 from oddsift.store.reviews import Reviews
+from oddsift.streams.access import Broker
+from oddsift.streams.mqtt import Subscription
 
 
 def test_streams_resume_by_themselves_and_lose_nothing(tmp_path, broker, receiver, monkeypatch):
@@ -34,6 +36,10 @@ def test_streams_resume_by_themselves_and_lose_nothing(tmp_path, broker, receive
         for source, plan in plans.items():
             ids[source], stores = new_id(), Stores(home, home.engine, reviews, None)
             create_stream(stores, ids[source], "", {"stream": plan | {"source": source}})
+    # The server says "live" a moment before it subscribes. With its session, the broker waits.
+    first = Subscription(Broker.parse(broker.address)[0], "plant", f"oddsift{ids['mqtt']}")
+    until(lambda: not first.trouble)
+    first.close()
     values = np.random.default_rng(0).normal(size=900).round(4)
     values[[250, 750]] = 50, -900
     rows = [{"value": value} for value in values.tolist()]
