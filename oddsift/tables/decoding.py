@@ -51,24 +51,18 @@ def _encoding_of(text: bytes) -> tuple[str, str]:
     if not (found := best["encoding"] or ""):
         raise InputError(NOT_TEXT)
 
-    def differing(other: str) -> list[bytes]:
-        return [w for w in words if w.decode(found, "replace") != w.decode(other, "replace")]
-
     def shown(word: bytes, encoding: str) -> str:
         return wording.quoted(word.decode(encoding, "replace"))
 
-    rivals = [o["encoding"] for o in others if o["confidence"] * _CLEAR_LEAD > best["confidence"]]
-    if rivals and not differing(_COMMONEST):
-        found, rivals = _COMMONEST, []
-    for rival in filter(None, rivals):
-        if unclear := differing(rival):
-            readings = [
-                f"{shown(unclear[0], name)} in {name}"
-                for name in dict.fromkeys([_COMMONEST, found, rival])
-            ]
+    close = [o["encoding"] for o in others if o["confidence"] * _CLEAR_LEAD > best["confidence"]]
+    for word in words:
+        readings = {shown(word, name): name for name in filter(None, [*close, found])}
+        if len(readings) > 1 and shown(word, found) != shown(word, _COMMONEST):
+            readings[shown(word, _COMMONEST)] = _COMMONEST
+            said = wording.listed([f"{text} in {name}" for text, name in readings.items()][::-1])
             raise InputError(
-                "It is not UTF-8, and too few words show its encoding: one reads "
-                f"{wording.listed(readings)}. Set the encoding, or save the file as UTF-8."
+                f"It is not UTF-8, and too few words show its encoding: one reads {said}. "
+                "Set the encoding, or save the file as UTF-8."
             )
     return found, shown(words[0], found)
 
