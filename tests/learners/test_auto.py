@@ -120,17 +120,17 @@ def test_it_learns_on_a_stream_and_against_a_clean_table():
 
 
 @pytest.mark.parametrize("detector", ["auto", "iforest"])
-@pytest.mark.parametrize("seed", range(6))
-def test_a_few_old_answers_tell_equally_odd_rows_apart_by_their_column(detector, seed):
+@pytest.mark.parametrize(("seed", "width"), list(enumerate([8, 8, 8, 8, 40, 100])))
+def test_a_few_old_answers_tell_equally_odd_rows_apart_by_their_column(detector, seed, width):
     rng, review = np.random.default_rng(seed), Review(detector, window=1000, random_state=seed)
-    X, new = rng.normal(size=(1000, 8)), rng.normal(size=(2, 8))
+    X, new = rng.normal(size=(1000, width)), rng.normal(size=(2, width))
     X[:3, 0] = X[3:6, 1] = new[0, 0] = new[1, 1] = 7
     review.ingest(X)
     review.tell(said(range(6), np.arange(6) >= 3))
-    review.ingest(rng.normal(size=(3000, 8)))
+    review.ingest(rng.normal(size=(3000, width)))
     review.learn(now=True)
     # The last two are typical in every other column, unlike any answered row.
-    review.ingest(np.vstack([new, 7 * np.eye(2, 8)]), learn=False)
+    review.ingest(np.vstack([new, 7 * np.eye(2, width)]), learn=False)
     ranks = review.ranking.ranks[-4:]
     assert ranks[1::2].max() <= 5
     assert ranks[::2].min() > 100

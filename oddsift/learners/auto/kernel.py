@@ -20,7 +20,7 @@ from ..base import take
 from .nearness import FULL, Marks, NearnessSums, as_marks, nearness
 from .regions import leaf_weights, shared_leaves
 from .traits import LEVEL, Reader, Traits
-from .trends import add_trends, features, tails
+from .trends import add_trends, extremes, features
 
 # Searched for on some 40 labelled tables, the benchmark suite among them. The optimum is broad.
 SLOPE, CAP, PAR = 0.6, 6.0, 2.5
@@ -49,7 +49,6 @@ class Mean:
     trust: float
     """The share of the prior that stands."""
     constant: float
-    edge: np.float32
     trends: np.ndarray
     regions: np.ndarray
     marks: Marks
@@ -65,8 +64,8 @@ class Mean:
             np.multiply(near[some], NEARNESS * _WEIGHT_STEP / FULL, out=part)
             part += self.trust * prior(rows.surprise[some]) + self.constant
             part += sum_over_trees(rows.leaves[some], self.regions)
-            linear = rows.opinions[some], rows.places[some], rows.scales[some]
-            add_trends(*linear, self.edge, self.trends, part)
+            linear = rows.opinions[some], rows.places[some], rows.tails[some], rows.scales[some]
+            add_trends(*linear, self.trends, part)
 
         in_blocks(work, len(out), 16_384)
         return out
@@ -108,8 +107,7 @@ class Kernel:
         spread = features(some) @ mix
         moments, axes = np.linalg.eigh(spread.T @ spread / len(spread))
         self._mix = (mix @ axes / np.sqrt(1 + ANCHORING * moments.clip(0))).astype(np.float32)
-        self._edge = reader.edge
-        self._tail_moments = np.square(tails(some, self._edge)).mean(axis=0)
+        self._tail_moments = np.square(extremes(some)).mean(axis=0)
 
     def relevance(self, finds: Traits) -> np.ndarray:
         """The variance of each tail, which grows with the share of the finds that lie in it.
@@ -117,14 +115,14 @@ class Kernel:
         Without this term, the members' disagreement over a row that is wild in one column would
         outweigh which column that is.
         """
-        shares = np.square(tails(finds, self._edge)).sum(axis=0) / max(len(finds.places), 1)
+        shares = np.square(extremes(finds)).sum(axis=0) / max(len(finds.places), 1)
         variances = TAILS + FOUND_TAILS * shares
         return variances / (1 + ANCHORING * variances * self._tail_moments)
 
     def among(self, rows: Traits, relevance: np.ndarray) -> np.ndarray:
         """(n, n) float32."""
-        extremes, leaves = tails(rows, self._edge), np.ascontiguousarray(rows.leaves.T)
-        trends = np.hstack([features(rows) @ self._mix, extremes * np.sqrt(relevance)])
+        leaves = np.ascontiguousarray(rows.leaves.T)
+        trends = np.hstack([features(rows) @ self._mix, extremes(rows) * np.sqrt(relevance)])
         matrix = trends @ trends.T
         matrix += CONSTANT
         matrix += np.float32(REGIONS / len(leaves)) * shared_leaves(leaves, leaves)
@@ -133,13 +131,12 @@ class Kernel:
 
     def mean(self, rows: Traits, relevance: np.ndarray, weights: np.ndarray) -> Mean:
         trends = self._mix @ ((weights @ features(rows)) @ self._mix)
-        extremes = relevance * (weights @ tails(rows, self._edge))
+        of_tails = relevance * (weights @ extremes(rows))
         steps = np.rint(weights / _WEIGHT_STEP).astype(np.int32)
         return Mean(
             1.0,
             CONSTANT * weights.sum(),
-            self._edge,
-            np.concatenate([trends, extremes], dtype=np.float32),
+            np.concatenate([trends, of_tails], dtype=np.float32),
             leaf_weights(rows.leaves, weights * (REGIONS / rows.leaves.shape[1])),
             as_marks(rows.places, rows.radii, steps),
             self._sums,

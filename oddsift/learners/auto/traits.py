@@ -6,25 +6,17 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from oddsift.detectors import (
-    Committee,
-    greater,
-    in_blocks,
-    kernel,
-    one_blas_thread,
-    report_progress,
-)
+from oddsift.detectors import Committee, in_blocks, kernel, one_blas_thread, report_progress
 
 from ..base import Ground
 from .neighbors import Neighborhood, references_for
+from .tails import STEPS, Tails
 
 LEVEL = 1 / 9
 """An opinion is stored in steps of this much surprise."""
 _LEVELS = 64
 _SAMPLE = 8192
 _FRAME_CELLS = 10**6
-# The share of all values that lie in a tail, and how gradually they enter it.
-_TAIL_SHARE, _SOFTNESS = 0.003, 0.15
 # Rows x columns of a view, and the bounds on the columns.
 _VIEW_CELLS, _VIEW_COLUMNS = 24 * 10**6, (24, 64)
 
@@ -55,9 +47,10 @@ class Traits(NamedTuple):
     """(n, 2, columns) float32, padded to a multiple of 4. A typical row lies 1 from the origin."""
     radii: np.ndarray
     """(n, 2) float32: the mean distance to the nearest rows."""
+    tails: np.ndarray
+    """(n, columns) int8: how far each column lies in its high tail, or if negative in its low."""
     scales: np.ndarray
-    """(n, 3) float32: what draws each place in to a length below 1, and the same for the part of
-    the ranked place that lies in the columns' tails; 0 if none does."""
+    """(n, 3) float32: what brings each place, then the tails, to a length below 1; 0 if no tail."""
 
 
 class Surprise:
@@ -112,15 +105,16 @@ def _grade(raw: np.ndarray, thresholds: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _find_scales(places: np.ndarray, edge: np.float32, out: np.ndarray) -> None:
+def _find_scales(places: np.ndarray, tails: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(places)):
-        ranked = white = tails = np.float32(0)
+        ranked = white = np.float32(1)
+        extreme = False
         for column in range(places.shape[2]):
             x, y = places[row, 0, column], places[row, 1, column]
-            past = greater(abs(x) - edge, np.float32(0))
-            ranked, white, tails = ranked + x * x, white + y * y, tails + past * past
-        out[row, 0], out[row, 1] = 1 / np.sqrt(1 + ranked), 1 / np.sqrt(1 + white)
-        out[row, 2] = (tails > 0) / np.sqrt(tails + _SOFTNESS * _SOFTNESS * edge * edge)
+            ranked, white = ranked + x * x, white + y * y
+            extreme |= tails[row, column] != 0
+        out[row, 0], out[row, 1] = 1 / np.sqrt(ranked), 1 / np.sqrt(white)
+        out[row, 2] = extreme / STEPS
 
 
 class Reader:
@@ -133,12 +127,10 @@ class Reader:
         self.sample = ground.sample(_SAMPLE)
         most = int(np.clip(_VIEW_CELLS // len(X), *_VIEW_COLUMNS))
         framed = X[ground.sample(min(_SAMPLE, _FRAME_CELLS // X.shape[1]))]
-        self._frames = [_Frame(view, most) for view in self._committee.views(framed)[1:]]
+        views = self._committee.views(framed)[1:]
+        self._frames, self._tails = [_Frame(view, most) for view in views], Tails(views[0])
         report_progress(0, "Finding each row's neighbours")
-        leaves, places = self._locate(X)
-        sizes = np.abs(places[self.sample[::4], 0])
-        self.edge = np.float32(max(np.quantile(sizes, 1 - _TAIL_SHARE), 1e-3))
-        """Where the tails of the ranked columns begin."""
+        leaves, places, tails = self._locate(X)
         references = places[ground.sample(references_for(len(X)))]
         self._neighborhoods: dict[int, Neighborhood] = {}
 
@@ -151,25 +143,28 @@ class Reader:
         shares = -np.expm1(-LEVEL * np.arange(1, _LEVELS + 1))
         self._thresholds = ordered[:, (shares * (len(self.sample) - 1)).astype(np.intp)].copy()
         self._thresholds[:, -1] = np.inf
-        self.own = self._traits(ground.scores, opinions, leaves, places, near)
+        self.own = self._traits(ground.scores, opinions, leaves, places, tails, near)
 
     def read(self, X: np.ndarray, scores: np.ndarray) -> Traits:
-        leaves, places = self._locate(X)
-        return self._traits(scores, self._committee.opinions(X), leaves, places, self._near(places))
+        leaves, places, tails = self._locate(X)
+        opinions, near = self._committee.opinions(X), self._near(places)
+        return self._traits(scores, opinions, leaves, places, tails, near)
 
-    def _locate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _locate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         forest, width = self._committee.forest_, self._frames[0].width
         leaves = np.empty((len(X), forest.n_estimators), np.uint8)
         places = np.zeros((len(X), 2, width + -width % 4), np.float32)
+        tails = np.zeros(places[:, 0].shape, np.int8)
 
         def work(start: int, stop: int) -> None:
             bent, *views = self._committee.views(X[start:stop])
             leaves[start:stop] = forest.leaves(bent)
+            self._tails.write(views[0], tails[start:stop])
             for at, frame in enumerate(self._frames):
                 places[start:stop, at, :width] = frame(views[at])
 
         in_blocks(work, len(X), max(128, min(4096, 2**18 // X.shape[1])))
-        return leaves, places
+        return leaves, places, tails
 
     def _near(self, places: np.ndarray) -> np.ndarray:
         """(n, 2, 3): what each view's neighbourhood says of each row."""
@@ -188,6 +183,7 @@ class Reader:
         opinions: np.ndarray,
         leaves: np.ndarray,
         places: np.ndarray,
+        tails: np.ndarray,
         near: np.ndarray,
     ) -> Traits:
         surprise, scales = np.empty(len(scores)), np.empty((len(scores), 3), np.float32)
@@ -197,7 +193,7 @@ class Reader:
             some = slice(start, stop)
             surprise[some] = self._surprise(scores[some])
             _grade(_voices(opinions[some], near[some]), self._thresholds, grades[some])
-            _find_scales(places[some], self.edge, scales[some])
+            _find_scales(places[some], tails[some], scales[some])
 
         in_blocks(work, len(scores), 16_384)
-        return Traits(surprise, grades, leaves, places, near[:, :, 0].copy(), scales)
+        return Traits(surprise, grades, leaves, places, near[:, :, 0].copy(), tails, scales)

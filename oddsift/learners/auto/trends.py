@@ -13,22 +13,21 @@ def features(rows: Traits) -> np.ndarray:
     return np.hstack([rows.opinions, *places], dtype=np.float32)
 
 
-def tails(rows: Traits, edge: np.float32) -> np.ndarray:
-    """How far each ranked column lies above `edge`, then how far below `-edge`."""
-    ranked = rows.places[:, 0]
-    return np.maximum(np.hstack([ranked, -ranked]) - edge, 0) * rows.scales[:, 2:]
+def extremes(rows: Traits) -> np.ndarray:
+    """How far each column lies in its high tail, then in its low one."""
+    return np.maximum(np.hstack([rows.tails, -rows.tails]), 0) * rows.scales[:, 2:]
 
 
 @kernel(fastmath={"reassoc", "contract"})
 def add_trends(
     opinions: np.ndarray,
     places: np.ndarray,
+    tails: np.ndarray,
     scales: np.ndarray,
-    edge: np.float32,
     weights: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Add `features` and `tails` times `weights` to `out`, without making either."""
+    """Add `features` and `extremes` times `weights` to `out`, without making either."""
     members, width, zero = opinions.shape[1], places.shape[2], np.float32(0)
     ranked, white = weights[members:], weights[members + width :]
     high, low = weights[members + 2 * width :], weights[members + 3 * width :]
@@ -41,6 +40,6 @@ def add_trends(
             b += places[row, 1, column] * white[column]
         if scales[row, 2]:
             for column in range(width):
-                x = places[row, 0, column]
-                c += greater(x - edge, zero) * high[column] + greater(-x - edge, zero) * low[column]
+                x = np.float32(tails[row, column])
+                c += greater(x, zero) * high[column] + greater(-x, zero) * low[column]
         out[row] += total + a * scales[row, 0] + b * scales[row, 1] + c * scales[row, 2]
