@@ -11,7 +11,7 @@ LAYERS = [
     *("cli", "components", "service", "store", "experiments", "workbench", "review"),
     *("strategies", "learners", "streams", "tables"),
 ]
-FOUNDATION = ("collector", "compiling", "errors", "files", "history", "labels", "memo")
+FOUNDATION = ("collector", "compiling", "errors", "files", "history", "labels", "lean", "memo")
 
 
 def imports():

@@ -40,3 +40,16 @@ def test_the_pins_satisfy_pyproject():
         versions = [next(iter(pin.specifier)).version for pin in pins if pin.name == name]
         assert versions, name
         assert all(version in wanted.specifier for version in versions), name
+
+
+def test_no_library_keeps_the_stand_in_for_scipys_statistics():
+    probe = """
+import sys
+from oddsift.lean import import_sklearn
+import_sklearn()
+held = [value for module in list(sys.modules.values()) for value in vars(module).values()]
+assert not any(isinstance(each, type(sys)) and each.__name__ == "scipy.stats" for each in held)
+from sklearn.covariance import MinCovDet
+MinCovDet().fit([[0, 1], [1, 0], [2, 3], [4, 1], [3, 3], [5, 2]])
+"""
+    subprocess.run([sys.executable, "-c", probe], check=True, cwd=ROOT)
