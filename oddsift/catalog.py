@@ -1,6 +1,7 @@
 """Every detector, learner and strategy by name. Reading it imports none of them."""
 
 from collections.abc import Mapping
+from dataclasses import is_dataclass
 from difflib import get_close_matches
 from typing import Any, Literal
 
@@ -91,6 +92,13 @@ def entry_of(kind: Kind, choice: Any) -> Entry | None:
     entries = {each.target.rpartition(":")[2]: each for each in CATALOG[kind].values()}
     ours = (cls.__name__ for cls in type(choice).__mro__ if cls.__module__.startswith("oddsift."))
     return next((entries[name] for name in ours if name in entries), None)
+
+
+def parameters_of(part: Any) -> dict[str, Any]:
+    """The settings of a detector, learner or strategy that has been built."""
+    if is_dataclass(part):
+        return {name: getattr(part, name) for name in part.__dataclass_fields__}
+    return part.get_params(deep=False) if hasattr(part, "get_params") else {}
 
 
 def obstacle(detector: Any, learner: Any, strategy: Any) -> str | None:

@@ -72,11 +72,7 @@ def reading(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def reading_options(reading: dict[str, Any]) -> dict[str, Any]:
     """The arguments of `read_table` that the options of `reading` stand for."""
-    chosen: dict[str, Any] = dict(reading)
-    chosen |= {"ignore": names(reading["ignore"]), "roles": pairs(reading["roles"])}
-    if chosen["separator"] in ("tab", "\\t"):
-        chosen["separator"] = "\t"
-    return chosen
+    return reading | {"ignore": names(reading["ignore"]), "roles": pairs(reading["roles"])}
 
 
 def read(

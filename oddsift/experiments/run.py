@@ -22,7 +22,6 @@ from .. import catalog
 from ..labels import Label
 from ..learners.refit import Refit
 from ..review import Query, Review
-from ..review.archive import parameters_of
 from ..strategies.synthesis import Synthesis
 from ..tables import Table
 from .design import COSTS, COUNTED, DIVERSITIES, RANKED, Experiment
@@ -156,7 +155,7 @@ class _Run:
         choice, made = getattr(self.design, kind), getattr(self.review, kind)
         entry = catalog.entry_of(kind, choice)
         name = entry.name if entry else type(choice).__name__
-        return {"type": name, "param": parameters_of(made)}
+        return {"type": name, "param": catalog.parameters_of(made)}
 
     def described(self, name: str) -> dict[str, Any]:
         design, model, rules, fitted = self.design, self.review.model, {}, {}

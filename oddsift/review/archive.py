@@ -9,7 +9,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, is_dataclass
+from dataclasses import asdict, dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -201,14 +201,8 @@ def _values(table: Table, keys: list[int]) -> dict[int, dict[str, Any]]:
 
 def _described(kind: catalog.Kind, part: Any) -> tuple[str, dict[str, Any]]:
     entry = catalog.entry_of(kind, part)
-    parameters = parameters_of(part)
+    parameters = catalog.parameters_of(part)
     plain = all(isinstance(v, str | float | int | np.generic | None) for v in parameters.values())
     if entry is None or type(part) is not entry.load() or not plain:
         raise InputError(f"Only oddsift's own {catalog.PLURALS[kind]} can be saved, without code.")
     return entry.name, parameters
-
-
-def parameters_of(part: Any) -> dict[str, Any]:
-    if is_dataclass(part):
-        return {name: getattr(part, name) for name in part.__dataclass_fields__}
-    return part.get_params(deep=False) if hasattr(part, "get_params") else {}

@@ -73,9 +73,9 @@ class Axis:
 
     def shades(self, column: Column) -> tuple[np.ndarray, list[str]]:
         """Each number's shade by its rank, -1 if blank, and what the first and last shades mean."""
-        middles = self._sample.searchsorted(column.parsed) + self._sample.searchsorted(
-            column.parsed, "right"
-        )
-        shades = np.minimum(middles * SHADES // (2 * len(self._sample)), SHADES - 1)
-        ends = [self.text(self._sample[at]) for at in (0, -1)]
+        sample = self._sample
+        middles = sample.searchsorted(sample) + sample.searchsorted(sample, "right")
+        steps = (middles * SHADES // (2 * len(sample))).searchsorted(np.arange(1, SHADES))
+        shades = np.append(sample, np.inf)[steps].searchsorted(column.parsed, "right")
+        ends = [self.text(sample[at]) for at in (0, -1)]
         return np.where(np.isnan(column.parsed), -1, shades), ends

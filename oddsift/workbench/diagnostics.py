@@ -39,14 +39,14 @@ def angles(review: Review) -> dict[str, Any] | None:
     """
     if review.model is None or not review.rows:
         return None
-    pool = review.pool()
-    size = min(_SAMPLE, max(_SAMPLE_CELLS // pool.X.shape[1], _FEWEST_ROWS))
-    shown = np.union1d(_sample(review, size), pool.closed)
+    answered, given = review.answered
+    size = min(_SAMPLE, max(_SAMPLE_CELLS // review.held.X.shape[1], _FEWEST_ROWS))
+    shown = np.union1d(_sample(review, size), answered)
     theta = degrees_from_uniform(*_member_scores(review, shown, size))
     # Rounding lets angles that are equal but for their last digits share a bin.
     edges = np.histogram_bin_edges(theta := theta.round(6), BINS)
     signs = np.zeros(len(shown))
-    signs[np.searchsorted(shown, pool.closed)] = pool.signs
+    signs[np.searchsorted(shown, answered)] = given
 
     def histograms(**classes: np.ndarray) -> dict[str, Any]:
         return {

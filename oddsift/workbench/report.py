@@ -1,11 +1,9 @@
 """A review as one HTML page that needs no other file and runs no script."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, is_dataclass
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from jinja2 import Environment, FileSystemLoader
@@ -56,13 +54,9 @@ def _dots(projection: Projection, positions: np.ndarray) -> str:
 
 def _settings(review: Review) -> dict[str, str]:
     lines = {}
-    kinds: tuple[catalog.Kind, ...] = ("detector", "learner", "strategy")
-    for kind in kinds:
+    for kind in catalog.CATALOG:
         part = getattr(review, kind)
-        entry = catalog.entry_of(kind, part)
-        values: Any = (
-            asdict(part) if is_dataclass(part) and not isinstance(part, type) else vars(part)
-        )
+        entry, values = catalog.entry_of(kind, part), catalog.parameters_of(part)
         chosen = [(each.title, values.get(each.name)) for each in entry.settings] if entry else []
         told = "; ".join(f"{title}: {value}" for title, value in chosen if value is not None)
         lines[kind.capitalize()] = f"{entry.title if entry else type(part).__name__}. {told}"
@@ -77,10 +71,10 @@ def report_of(
     projection: Projection | None = None,
 ) -> str:
     """Findings with their reasons, groups, rules, charts and settings."""
-    pool, scores, table = review.pool(), review.ranking.scores, review.held.table
+    (answered, signs), scores, table = review.answered, review.ranking.scores, review.held.table
     projection = projection or Projection(review.held.X, review.seed)
-    found = pool.closed[pool.signs > 0]
-    flagged = np.setdiff1d(np.flatnonzero(review.flagged()), pool.closed)
+    found = answered[signs > 0]
+    flagged = np.setdiff1d(np.flatnonzero(review.flagged()), answered)
     listed, waiting = (rows[np.argsort(-scores[rows], kind="stable")] for rows in (found, flagged))
     finds = review.history.finds()
     across, up = (finds / np.maximum(finds[-1], 1)).T
@@ -88,7 +82,7 @@ def report_of(
     layers = {
         "all": np.unique(np.linspace(0, len(table) - 1, _DOTS).astype(int)),
         "open": waiting[:_DOTS],
-        "normal": pool.closed[pool.signs < 0],
+        "normal": answered[signs < 0],
         "anomaly": found,
     }
     gathering = Gathering(review)
@@ -97,7 +91,7 @@ def report_of(
         today=date.today(),
         version=version("oddsift"),
         table=table,
-        counts={label: int((pool.signs == label.sign).sum()) for label in Label},
+        counts={label: int((signs == label.sign).sum()) for label in Label},
         anomalies=_findings(review, listed[:MOST_FINDINGS], remarks or {}),
         waiting=_findings(review, waiting[:_OPEN_ROWS], remarks or {}),
         waiting_count=len(waiting),

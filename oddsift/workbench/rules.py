@@ -128,12 +128,12 @@ def _grow(met: np.ndarray, odd: np.ndarray, usual: np.ndarray, seed: int) -> lis
 
 def find_rules(review: Review) -> list[Rule]:
     """Rules for the anomalies among the rows held, the widest first."""
-    table, pool = review.held.table, review.pool()
-    anomalies, normals = pool.closed[pool.signs > 0], pool.closed[pool.signs < 0]
+    table, (answered, signs) = review.held.table, review.answered
+    anomalies, normals = answered[signs > 0], answered[signs < 0]
     presumed = ~review.flagged()
     # The rows that now rank beside the confirmed ones are probably anomalies too.
     presumed[review.ranking.top(min(3 * len(anomalies), len(table) // 2))] = False
-    presumed[pool.closed] = False
+    presumed[answered] = False
     return rules_for(table, anomalies, normals, np.flatnonzero(presumed))
 
 

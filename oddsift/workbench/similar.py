@@ -28,11 +28,9 @@ def similar_rows(review: Review, row: int, count: int = 3) -> tuple[list[int], l
 
     An ordinary row was called normal, or has no answer and is not among the oddest 5% or flagged.
     """
-    X, first, history = review.held.X, review.rows.start, review.history
+    X, first, (positions, given) = review.held.X, review.rows.start, review.answered
     signs = np.zeros(len(X), np.int8)
-    rows = history.rows[history.taught]
-    held = (rows >= first) & (rows < review.rows.stop)
-    signs[rows[held] - first] = history.signs[history.taught][held]
+    signs[positions] = given
     ordinary = ~(review.flagged() | review.ranking.flagged(0.05)) & (signs == 0) | (signs < 0)
     answered = np.flatnonzero(signs)
     ordinary[row - first] = False
