@@ -10,6 +10,7 @@ GENERATED = [
     "features",
     "page",
     "load",
+    "load --heavy",
     "load --team",
     "fan_out",
 ]
@@ -24,6 +25,7 @@ PUBLIC = [
     "reasons DATA",
     "streams DATA",
     "compare DATA",
+    "compare DATA --part choice",
 ]
 
 

@@ -90,6 +90,10 @@ class StreamStore:
         Past `limit` bytes, the oldest rows go, and their events, but never the `spared` latest.
         """
         with writing(self._engine) as connection:
+            if rows:
+                # The review's row comes first, as in a deletion, or the two could deadlock.
+                shape = {"row_count": first + len(rows[0]), "column_count": rows[0].num_columns}
+                connection.execute(reviews.update().where(reviews.c.id == self._id), shape)
             change = streams.update().where(self._stream)
             if not connection.execute(change, {"state": state}).rowcount:
                 raise NotFoundError
@@ -106,12 +110,9 @@ class StreamStore:
             chunk = {"first_row": first, "written": written, "verdicts": verdicts, "cells": cells}
             connection.execute(stream_chunks.insert(), chunk | {"review_id": self._id})
             self._put_events(connection, events, first)
-            stop = first + len(rows[0])
-            shape = {"row_count": stop, "column_count": rows[0].num_columns}
-            connection.execute(reviews.update().where(reviews.c.id == self._id), shape)
             step = limit // _PRUNINGS
             if written // step > before // step:
-                self._prune(connection, written - limit + step, stop - spared)
+                self._prune(connection, written - limit + step, first + len(rows[0]) - spared)
 
     def _put_events(self, connection: sa.Connection, events: list[Event], first: int) -> None:
         if not events:
