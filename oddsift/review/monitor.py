@@ -13,7 +13,7 @@ from ..streams.intake import Columns, Intake, united
 from ..streams.source import MOST_EXAMPLES, Delivery
 from ..tables import Schema, Table, wording
 from .loop import Review
-from .verdicts import Gauge, unjudged, verdicts_of
+from .verdicts import GLARING, Gauge, unjudged, verdicts_of
 
 MOST_NOTES = 40
 MOST_DRIFTS = 100
@@ -21,6 +21,8 @@ LONGEST_HOLD = 1000
 """Rows of one event after which the model may take them for the new normal."""
 _LONGEST_STRIDE, _LONGEST_PIECE = 256, 1024
 _BURST = 3
+_LEFT_BEHIND, _CAUGHT_UP = 0.15, 0.03
+"""Shares of alerts, over the budget, that start and end a chase after drifting rows."""
 
 
 @dataclass
@@ -68,7 +70,8 @@ class Monitor:
     """Drives a windowed `review`. However the rows are cut into deliveries, the verdicts are equal.
 
     The model learns at fixed rows, or after every row if `eager`. Unless eager, it waits for a
-    burst of alerts to end first, so that a burst does not come to look normal while it lasts.
+    burst of glaring alerts to end first, so that a burst does not come to look normal while it
+    lasts. A flood of faint alerts is drift, which the model then follows stride by stride.
     `lock` is held while the review changes, about a thousand rows at a time.
     """
 
@@ -91,7 +94,8 @@ class Monitor:
         self._waiting: list[pa.Table] = []
         self._found: Schema | None = None
         self._burst: Event | None = None
-        self._learnt_at = self.tally.rows
+        self._learnt_at, self._chasing = self.tally.rows, eager
+        self._piece = _LONGEST_PIECE // self._stride * self._stride
         self._events, self._gauge = Events(columns.span), Gauge(review)
 
     @property
@@ -202,7 +206,8 @@ class Monitor:
         Those rows are judged together, which costs far less than stride by stride.
         """
         rows, stride = self.tally.rows, self._stride
-        quiet = 1 if self._eager else min(max(self.review.next_look - rows, 1), _LONGEST_PIECE)
+        quiet = min(max(self.review.next_look - rows, 1), self._piece - rows % self._piece)
+        quiet = 1 if self._chasing else quiet
         return list(range(stride - rows % stride, quiet + stride, stride))
 
     def _count(self, levels: np.ndarray, outcome: Outcome) -> None:
@@ -216,17 +221,30 @@ class Monitor:
     def _in_burst(self) -> bool:
         """Whether a dense run of alerts goes on, or has left too few usual rows to learn from."""
         row, event = self.tally.rows, self._events.latest
-        if event and event.alerts >= max(_BURST, 0.75 * (event.last + 1 - event.first)):
-            self._burst = event
+        dense = event and event.alerts >= max(_BURST, 0.75 * (event.last + 1 - event.first))
+        if event and dense and event.last >= row - self._stride:
+            last = self._levels_in(max(event.first, row - self._stride), event.last + 1)
+            self._burst = event if np.median(last) > GLARING else self._burst
         if self._eager or not (burst := self._burst) or burst.last - burst.first >= LONGEST_HOLD:
             return False
         soon = row - burst.last <= 0.75 * min(burst.alerts, self.review.window or 0)
         return soon and row - self._learnt_at < 3 * LONGEST_HOLD
 
+    def _levels_in(self, start: int, stop: int) -> np.ndarray:
+        levels = self.levels
+        first = self.review.rows.stop - len(levels)
+        return levels[max(start - first, 0) : stop - first]
+
     def _learn(self) -> None:
-        self._learnt_at = self.tally.rows
-        if self.tally.rows == self.review.rows.stop:
-            self.review.learn(now=self._eager)
+        self._learnt_at = row = self.tally.rows
+        # A chase begins only where a piece is sure to end, however the rows were delivered.
+        if not self._eager and (self._chasing or row % self._piece == 0):
+            share = np.mean(self._levels_in(row - self._stride, row) > 1)
+            self._chasing = bool(
+                share > self.review.budget + (_CAUGHT_UP if self._chasing else _LEFT_BEHIND)
+            )
+        if row == self.review.rows.stop:
+            self.review.learn(now=self._chasing)
         if self.review.drifts[-1:] == [self.tally.rows - 1]:
             self.tally.drifts = [*self.tally.drifts[1 - MOST_DRIFTS :], self.tally.rows - 1]
 

@@ -15,7 +15,7 @@ from .results import finding_columns
 LEVEL = "level"
 """The column that puts every score on one scale: 0 is a typical row, and 1 is the threshold."""
 HIGHEST_LEVEL = 999
-_GLARING = 2
+GLARING = 2
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Gauge:
 
     def _calibrate(self) -> None:
         scores, self._explainer = self._review.ranking.scores, self._review.explainer
-        glaring = self.levels[-len(scores) :] > _GLARING
+        glaring = self.levels[-len(scores) :] > GLARING
         repeats = np.flatnonzero(glaring[1:] & glaring[:-1]) + 1 + len(scores) - len(glaring)
         counted = np.delete(scores, repeats) if 2 * len(repeats) < len(scores) else scores
         self._ordered = np.sort(scores)

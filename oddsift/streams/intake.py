@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ..errors import InputError
 from ..tables import Role, Schema, Table, TextOptions, as_table, wording
-from ..tables.grids import stacked
+from ..tables.grids import stacked, unique_names
 from ..tables.inference import Sheet, infer_table
 from .records import MOST_FIELDS
 from .rolling import Rolling
@@ -52,7 +52,8 @@ class Intake:
         if found:
             table = as_table(first, like=_empty(found)).with_notes(())
         else:
-            table = infer_table(Sheet(first), columns.text, complete=False)
+            named = first.column_names != unique_names([""] * first.num_columns)
+            table = infer_table(Sheet(first, named=named), columns.text, complete=False)
         self.found = table.schema
         self._like = _with_roles(table, columns)
         self.notes = list(self._like.notes)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
-from oddsift import Review
+from oddsift import Review, read_table
 from oddsift.catalog import CATALOG
 from oddsift.detectors import WindowedPCAKMeans
 from oddsift.review.monitor import Monitor
@@ -72,6 +72,22 @@ def test_a_burst_is_one_event_and_does_not_hide_what_follows(window):
     assert burst.first <= 1000 and burst.alerts >= 600
     assert stream.tally.alerts < 660
     assert stream.send([[0.0, -25, 0]]).flagged.all()
+
+
+def test_steady_drift_is_followed_and_not_taken_for_one_long_burst():
+    X = noise(12_000)
+    X[3000:] += np.arange(9000)[:, None] / 250
+    at_once, in_bits = (Watched().send(X, size) for size in (12_000, 333))
+    assert at_once.flagged[5000:].mean() < 0.4
+    assert at_once.flagged[100:].tolist() == in_bits.flagged[100:].tolist()
+
+
+def test_a_stream_without_a_header_finds_its_known_label_as_a_file_does(tmp_path):
+    table = pd.DataFrame(noise(200)).assign(kind=["normal", "normal", "normal", "smurf"] * 50)
+    table.to_csv(path := tmp_path / "t.csv", header=False, index=False)
+    stream, whole = Watched(), read_table(path)
+    stream.take(Delivery([whole.to_arrow()]))
+    assert stream.monitor.found.label.name == whole.schema.label.name == "column 4"
 
 
 def test_a_short_burst_does_not_raise_the_threshold():
