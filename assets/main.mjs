@@ -30,7 +30,13 @@ document.addEventListener("click", ({ target }) => {
 const onEscape = ({ key }) => key === "Escape" && !document.querySelector(".dash-dropdown-content") && closeMenus();
 window.addEventListener("keydown", onEscape, true);
 
+// A file that misses the drop zone must not replace the page.
+for (const type of ["dragover", "drop"]) {
+  addEventListener(type, (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+}
+
 function start(page) {
+  scrollTo(0, 0);
   const name = document.querySelector(".top-bar h1")?.textContent;
   if (name) document.title = `${name} · oddsift`;
   if (byId("revision")) onAttribute(byId("revision"), "data-close-menus", closeMenus);

@@ -42,7 +42,6 @@ export function startUpload(label) {
   for (const type of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (event) => {
       if (!label.isConnected) return;
-      event.preventDefault();
       label.classList.toggle("armed", type === "dragover");
       if (type === "drop") take(event.dataTransfer.files);
     });

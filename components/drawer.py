@@ -93,6 +93,8 @@ def _groups(ask: Ask) -> Any:
         about: list[Any] = [html.Span(group["reason"], className="clipped", title=group["reason"])]
         if span:
             about.append(html.Small(f"One episode, from {span[0]} to {span[1]}", className="muted"))
+        elif len(rows) > 1:
+            about.append(html.Small("Look-alikes; that is a typical one", className="muted"))
         chips = [_chip(*answers) for answers in Counter(group["answers"]).items()]
         properties = selects(rows=rows) | attributes(data_pick=rows[0])
         parts = [html.Strong(count(len(rows), "row")), html.Div(about), *chips]

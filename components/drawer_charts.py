@@ -9,10 +9,21 @@ from dash import dcc, html
 from . import charts
 from .shell import nothing
 
+_FEWEST_ANSWERS = 3
+
 
 def _graph(graph_id: str, traces: list[charts.Json], **layout: Any) -> dcc.Graph:
     figure = charts.figure(traces, **layout)
     return dcc.Graph(id=graph_id, figure=figure, config=charts.PLOTLY_CONFIG, responsive=True)
+
+
+def _height(level: float) -> float:
+    """Linear up to the cut-off, then ever tighter, so that one wild row flattens nothing."""
+    return level if level <= 1 else 3 - 2 / level**0.5
+
+
+_LEVELS = (1, 2, 10, 100)
+_TICKS: Any = {"tickvals": list(map(_height, _LEVELS)), "ticktext": [f"{at}×" for at in _LEVELS]}
 
 
 def timeline(found: dict[str, Any], selection: str | None) -> dcc.Graph:
@@ -23,7 +34,7 @@ def timeline(found: dict[str, Any], selection: str | None) -> dcc.Graph:
         rows = found[name]
         return {
             "x": [unit * time for time in rows["times"]],
-            "y": rows["scores"],
+            "y": list(map(_height, rows["levels"])),
             "customdata": [row + 1 for row in rows["rows"]],
             "hovertemplate": "Row %{customdata:,}<br>%{x}<extra></extra>",
             "uid": name,
@@ -33,7 +44,7 @@ def timeline(found: dict[str, Any], selection: str | None) -> dcc.Graph:
             "unselected": {"marker": {"opacity": 1}},
         }
 
-    level = found["threshold"]
+    level = _height(1)
     cut_off = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": level, "y1": level}
     title = f"{found['title']} · drag to select, click a peak to see its row"
     return _graph(
@@ -44,7 +55,7 @@ def timeline(found: dict[str, Any], selection: str | None) -> dcc.Graph:
             trace("anomalies", "markers", size=9, symbol="diamond", color=charts.ANOMALY),
         ],
         xaxis=charts.axis(title, type="date" if found["dated"] else "linear"),
-        yaxis=charts.axis("Highest score", fixedrange=True),
+        yaxis=charts.axis("Oddness", fixedrange=True, **_TICKS),
         shapes=[cut_off | {"line": {"dash": "dot", "width": 1, "color": charts.ANOMALY}}],
         dragmode="select",
         selectdirection="h",
@@ -70,19 +81,20 @@ def _angles(angles: dict[str, Any]) -> html.Div:
             "type": "bar",
             "x": middles,
             "y": [count / max(*classes[name]["counts"], 1) for count in classes[name]["counts"]],
-            "marker": {"color": colour, "opacity": 0.75},
+            "marker": {"color": colour, "opacity": 0.6},
             "customdata": classes[name]["counts"],
             "hovertemplate": f"%{{customdata:,}} {name}<extra></extra>",
         }
         for name, colour in colours.items()
     ]
-    odd, usual = classes["anomaly"]["mean"], classes["unlabelled"]["mean"]
-    if odd is None or usual is None:
-        verdict = "Once you confirm anomalies, this shows whether the detector saw them coming."
-    elif odd < usual:
-        verdict = "Your anomalies (orange) lie to the left: the detector suits them."
+    # The rows asked about are all ones that the detector finds odd, so only they compare fairly.
+    odd, usual = (classes[name] for name in ("anomaly", "normal"))
+    if min(sum(odd["counts"]), sum(usual["counts"])) < _FEWEST_ANSWERS:
+        verdict = "After a few answers of each kind, this shows whether the detector parts them."
+    elif odd["mean"] < usual["mean"]:
+        verdict = "Your anomalies (orange) lie left of your normal rows (blue), as they should."
     else:
-        verdict = "Your anomalies (orange) do not lie to the left: try another detector."
+        verdict = "Your anomalies (orange) do not lie left of your normal rows (blue). Try Compare."
     chart = _graph(
         "angles",
         traces,

@@ -8,7 +8,7 @@ import click
 
 from .. import catalog
 from ..errors import InputError
-from ..tables import Role
+from ..tables import Role, limits
 
 if TYPE_CHECKING:
     from ..tables import Table
@@ -81,6 +81,11 @@ def read(
     """`file` as a table. Without `columns`, only the options on how it is spelt apply."""
     from ..tables import read_table
 
+    if file.suffix.lower() == limits.SAVED_SUFFIX:
+        raise InputError(
+            f"{file.name} is a saved review. Apply it with `oddsift score TABLE --model "
+            f"{file.name}`, or open it with `oddsift serve {file.name}`."
+        )
     chosen = reading_options(reading)
     chosen = chosen if columns else {key: chosen[key] for key in SPELLING}
     return read_table(file, fewest_rows=fewest_rows, **chosen)

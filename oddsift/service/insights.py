@@ -19,6 +19,7 @@ from .settings import MAX_FIELDS
 
 MOST_GROUPS = 60
 _BUCKETS = 700
+_TYPICAL_ROWS = 50_000
 
 
 def similar(session: Session, row: int) -> dict[str, Any]:
@@ -67,13 +68,18 @@ def rules(session: Session) -> list[dict[str, Any]]:
 
 
 def timeline(session: Session, selection: str | None) -> dict[str, Any]:
-    """The oddest row of each short stretch of time, and the selected one if there is any."""
+    """The oddest row of each short stretch of time, and the selected one if there is any.
+
+    As on a stream, a typical row has the level 0 and the cut-off is at 1.
+    """
     with session.current() as scene:
         review, times, column = scene.whole.review, moments(scene), time_column(scene.table)
         scores, chosen = review.ranking.scores, session.facet(Selections).get(selection)
         threshold, (answered, signs) = review.ranking.threshold(review.budget), review.answered
     known, found = np.flatnonzero(~np.isnan(times)), answered[signs > 0]
     start, length = times[known].min(initial=np.inf), np.ptp(times[known]) if len(known) else 0
+
+    typical = np.median(scores[:: len(scores) // _TYPICAL_ROWS + 1])
 
     def peaks(rows: np.ndarray) -> dict[str, Any]:
         buckets = ((times[rows] - start) * ((_BUCKETS - 1) / (length or 1))).astype(int)
@@ -82,12 +88,12 @@ def timeline(session: Session, selection: str | None) -> dict[str, Any]:
         top = scores[rows] == highest[buckets]
         at[buckets[top]] = rows[top]
         at = at[at >= 0]
-        return {"rows": at.tolist(), "times": times[at].tolist(), "scores": scores[at].tolist()}
+        levels = (scores[at] - typical) / (max(threshold - typical, 0) or 1)
+        return {"rows": at.tolist(), "times": times[at].tolist(), "levels": levels.tolist()}
 
     return {
         "title": column.name if column else "Row",
         "dated": bool(column and column.field.dated),
-        "threshold": threshold,
         "all": peaks(known),
         "anomalies": peaks(found[~np.isnan(times[found])]),
         "selected": peaks(known[chosen.chosen[known]] if chosen else known[:0]),

@@ -25,6 +25,7 @@ class Group:
     rows: list[int]
     """Row ids, the oddest first."""
     reason: str
+    """That of its most typical row."""
     span: tuple[str, str] | None
     """When it began and ended, if its rows are an episode."""
 
@@ -66,17 +67,20 @@ class Gathering:
         positions = review.ranking.top(min(int(review.flagged().sum()), MOST_ROWS))
         places = _places_in_time(held.table, positions)
         self._places = dict(zip(positions.tolist(), places.tolist(), strict=True))
-        groups = np.zeros(len(positions), int)
+        groups, apart = np.zeros(len(positions), int), np.zeros((len(positions),) * 2)
         if len(positions) > 1:
             step = max(len(held.X) // _CENTRE_ROWS, held.X.size // _CENTRE_CELLS) + 1
             centre = np.median(held.X[::step], axis=0).astype(float)
-            groups = _grouped(_distances(held.X[positions] - centre), places)
+            groups = _grouped(apart := _distances(held.X[positions] - centre), places)
         self.members = [positions[groups == each] for each in dict.fromkeys(groups.tolist())]
+        to_fellows = np.einsum("ij,ij->i", apart, groups == groups[:, None])
+        self._to_fellows = dict(zip(positions.tolist(), to_fellows.tolist(), strict=True))
 
     def described(self, members: list[np.ndarray]) -> list[Group]:
         """Some of `members` with their reasons, which take far longer than the gathering."""
         review = self._review
-        reasons = review.explainer.sentences(review.held.table.take([at[0] for at in members]))
+        typical = [min(at.tolist(), key=self._to_fellows.__getitem__) for at in members]
+        reasons = review.explainer.sentences(review.held.table.take(typical))
         return [
             Group((at + review.rows.start).tolist(), reason, self._span(at))
             for at, reason in zip(members, reasons, strict=True)

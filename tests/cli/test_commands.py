@@ -110,3 +110,10 @@ def test_fit_on_flags_by_false_alarm_rate(run, payments, payments_csv, tmp_path)
     assert list(table) == [*payments, *ADDED]
     assert table["oddsift_flagged"][20:40].all()
     assert table["oddsift_flagged"][40:].mean() < 0.03
+
+
+def test_a_saved_review_given_as_a_table_is_pointed_to_its_use(run, tmp_path):
+    (saved := tmp_path / "march.oddsift").write_bytes(b"PK")
+    result = run("score", saved)
+    assert result.exit_code == 1
+    assert "--model march.oddsift" in result.stderr

@@ -62,7 +62,7 @@ def test_in_a_tiny_table_the_odd_value_is_no_part_of_what_is_usual():
 
 def test_a_category_is_not_called_rare_where_nothing_is_unusual():
     said = reason(opened({"a": [*"aaaab"]}), 4)
-    assert said == "No one value is unusual: a is b (in 20% of rows)"
+    assert said == "No value is extreme. Least usual: a is b (in 20% of rows)"
 
 
 def test_planted_causes_are_found_in_real_rows():
@@ -129,7 +129,11 @@ def orders():
 @pytest.mark.parametrize(
     ("row", "start", "end"),
     [
-        (("shop-5", "DE", "web", 60), "country is rare for its shop: DE (FR in 9", "is shop-5)"),
+        (
+            ("shop-5", "DE", "web", 60),
+            "country is rare for its shop: DE (when shop is shop-5, 9",
+            "are “FR”)",
+        ),
         (("shop-5", "FR", "till", 60), "amount is high for its channel: 60 (usually 1", "is till)"),
         (("shop-5", "FR", "wire", 60), "amount is low for its channel: 60 (usually ", "is wire)"),
     ],
@@ -163,7 +167,7 @@ def test_later_rows_with_new_values_and_new_combinations(orders):
     sentences = review.explainer.sentences(as_table(later, review.held.table))
     assert sentences[0].startswith("shop is rare: new (not seen before)")
     assert sentences[1].startswith("country is rare: NZ (not seen before)")
-    assert sentences[2].startswith("country is rare for its shop: IT (FR in 100% of rows")
+    assert sentences[2].startswith("country is rare for its shop: IT (when shop is ")
 
 
 CELLS = st.sampled_from([0, 1, 1, 2.5, -9999, 1e300, -1e-300, np.inf, np.nan])

@@ -29,7 +29,7 @@ class Explainer:
     def sentences(self, rows: Table) -> list[str]:
         """One short reason for each row."""
         return [
-            ("" if unusual else "No one value is unusual: ")
+            ("" if unusual else "No value is extreme. Least usual: ")
             + "; ".join(finding.sentence for finding in findings)
             for unusual, findings in self._explain(rows, 2)
         ]

@@ -66,8 +66,8 @@ class Pairing:
         values, counts = self.beside(given)
         name, value = column.name, column.values[own]
         typical = (
-            f"{column.values[values[0]]} in {share(counts[0] / counts.sum())} of rows "
-            f"where {partner.name} is {partner.values[given]}"
+            f"when {partner.name} is {partner.values[given]}, "
+            f"{share(counts[0] / counts.sum())} are “{column.values[values[0]]}”"
         )
         sentence = f"{name} is rare for its {partner.name}: {value} ({typical})"
         place = values.tolist().index(own) if own in values else -1
