@@ -38,6 +38,10 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return min(times)
 
 
+def short(number: float) -> str:
+    return f"{number:.2g}" if number < 10 else f"{number:,.0f}"
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print Markdown, each row as soon as it is measured."""
     print("| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from .common import parser, print_table
+from .common import parser, print_table, short
 from .driving import Server, answer, choose, launch, new_page, shown_row, upload
 from .features.cases import sizes
 from .shapes import SHAPES, write_table
@@ -31,7 +31,7 @@ class Visit:
     def __init__(self, page: Page, server: Server) -> None:
         self.page, self.server = page, server
         self.figures: dict[str, float] = {}
-        self.silences: dict[str, float] = {}
+        self.silences: list[float] = []
 
     def load(self, name: str, act: Callable[[], object], selector: str) -> None:
         """Time what loads a new page, during which the browser shows progress itself."""
@@ -42,7 +42,8 @@ class Visit:
 
     def action(self, name: str, act: Callable[[], object], condition: str) -> None:
         self.page.wait_for_timeout(500)
-        self.figures[name], self.silences[name] = time_action(self.page, act, condition)
+        self.figures[name], silence = time_action(self.page, act, condition)
+        self.silences.append(silence)
 
     def button(self, name: str) -> Callable[[], None]:
         return self.page.get_by_role("button", name=name, exact=True).click
@@ -54,7 +55,8 @@ class Visit:
         send = partial(page.set_input_files, "#upload", path)
         self.load("Upload to first question", send, "#candidate[data-row]")
         page.wait_for_timeout(2000)  # As long as it takes to read a row.
-        self.action("First answer, to reranked", lambda: answer(page, "a"), "$('#candidate .chip')")
+        learnt = "$('#candidate header .chip')"  # The next row's chance.
+        self.action("First answer, to reranked", lambda: answer(page, "a"), learnt)
 
     def label(self) -> None:
         page = self.page
@@ -117,10 +119,10 @@ class Visit:
         self.load("Reload", page.reload, "#candidate[data-row]")
         self.load("Data page", page.get_by_role("link", name="Data").click, "#columns table")
         compare = page.get_by_role("link", name="Compare").click
-        self.load("Compare page, first result", compare, "#board .meter")
+        self.load("Compare page, first result", compare, "#board td > :is(.chip, button)")
 
 
-def measure(browser: Browser, folder: Path, shape: str, rows: int) -> dict[str, object]:
+def measure(browser: Browser, folder: Path, shape: str, rows: int) -> dict[str, float]:
     """Each table gets a server of its own, so that the peak of memory is its own too."""
     with tempfile.TemporaryDirectory(dir=folder) as own, Server(Path(own) / "home") as server:
         visit = Visit(page := new_page(browser), server)
@@ -129,10 +131,8 @@ def measure(browser: Browser, folder: Path, shape: str, rows: int) -> dict[str, 
         for part in (visit.label, visit.explore, visit.export, visit.replay, visit.move_on):
             part()
         page.context.close()
-        slowest = max(visit.silences, key=visit.silences.__getitem__)
         return visit.figures | {
-            "Longest wait without progress": f"{visit.silences[slowest]:.2f}",
-            "Which that was": slowest,
+            "Longest wait without progress": max(visit.silences),
             "The worker's peak, GB": server.peak_gigabytes,
         }
 
@@ -144,14 +144,17 @@ def main() -> None:
     chosen = options.parse_args()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = launch(playwright)
-        cases = {
-            f"{shape}, {rows:,}": measure(browser, Path(folder), shape, rows)
+        shapes = {
+            shape: [measure(browser, Path(folder), shape, n) for n in chosen.rows or sizes(shape)]
             for shape in chosen.shapes
-            for rows in chosen.rows or sizes(shape)
         }
-    names = next(iter(cases.values()))
-    lines = ([name, *(case[name] for case in cases.values())] for name in names)
-    print_table(["Seconds", *cases], lines)
+
+    def cell(name: str, cases: list[dict[str, float]]) -> str:
+        return " / ".join(short(case[name]) for case in cases)
+
+    names = shapes[chosen.shapes[0]][0]
+    lines = ([name, *(cell(name, cases) for cases in shapes.values())] for name in names)
+    print_table(["The page, seconds", *map(str.capitalize, shapes)], lines)
 
 
 if __name__ == "__main__":

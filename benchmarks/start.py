@@ -23,7 +23,7 @@ def first_visit(page: Page, home: Path, **environment: str) -> tuple[float, ...]
         wait_for(page, "#candidate[data-row]")
         asked = time.perf_counter()
         page.keyboard.press("a")
-        wait_for(page, "#candidate .chip")  # Its chance, once the answer has been learnt.
+        wait_for(page, "#candidate header .chip")  # Its chance, once the answer has been learnt.
         return shown - start, asked - shown, time.perf_counter() - shown
 
 

@@ -9,7 +9,7 @@ from playwright.sync_api import Page
 _WATCH = """(condition) => {
   const isDone = new Function("$", `return Boolean(${condition})`);
   const $ = (selector) => document.querySelector(selector);
-  const signs = "._dash-loading-callback, .busy, progress";
+  const signs = "._dash-loading-callback, .busy, progress, #insight > [role=status]";
   const showsProgress = () => [...document.querySelectorAll(signs)]
     .some((each) => each.checkVisibility({ opacityProperty: true }));
   let pressed, answered;

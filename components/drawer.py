@@ -138,7 +138,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     def switch(_: list[int]) -> tuple[str, list[str]]:
         tab = ctx.triggered_id.tab
         set_props("drawer", {"data-tab": tab})
-        set_props("insight", {"children": nothing("Working it out…")})
+        set_props("insight", {"children": nothing("Working it out…", role="status")})
         return tab, [str(name == tab).lower() for name in TABS]
 
     @app.callback(Input("enlarge", "n_clicks"), prevent_initial_call=True)

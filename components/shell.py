@@ -71,9 +71,9 @@ def card(title: str, text: str, *content: Any) -> html.Section:
     return html.Section([html.H2(title), *about, *content], className="panel card")
 
 
-def nothing(text: str) -> html.P:
+def nothing(text: str, **properties: Any) -> html.P:
     """What stands in for a panel's content while it has none."""
-    return html.P(text, className="muted nothing")
+    return html.P(text, className="muted nothing", **properties)
 
 
 def upload_button(content: Any, store: str, **properties: Any) -> html.Label:

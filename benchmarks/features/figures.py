@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import log10
 from typing import Any
 
-from ..common import print_table
+from ..common import print_table, short
 from ..costs import Cost
 from .cases import Case
 
@@ -16,10 +16,6 @@ _SHORTEST = 0.05
 
 Line = dict[str, dict[int, Any]]
 """One feature's figures, by shape and then by rows."""
-
-
-def _short(number: float) -> str:
-    return f"{number:.2g}" if number < 10 else f"{number:,.0f}"
 
 
 def _growths(line: Line, measure: str) -> Iterator[tuple[float, str]]:
@@ -62,7 +58,7 @@ class Figures:
 
     def print(self) -> None:
         def costs(by_rows: dict[int, Cost]) -> str:
-            times = " / ".join(_short(cost.seconds) for cost in by_rows.values())
+            times = " / ".join(short(cost.seconds) for cost in by_rows.values())
             return f"{times} ({by_rows[max(by_rows)].gigabytes:.1f})"
 
         groups: dict[str, list[str]] = defaultdict(list)
@@ -78,7 +74,7 @@ class Figures:
             self._print(f"{interface}, seconds", lines, costs)
         if self._ratios:
             title = "The peer's time over ours"
-            self._print(title, self._ratios, lambda each: " / ".join(map(_short, each.values())))
+            self._print(title, self._ratios, lambda each: " / ".join(map(short, each.values())))
         for measure, word in (("seconds", "time"), ("gigabytes", "memory")):
             found = [
                 (factor, f"{factor:.1f}× ({name}; {where})")

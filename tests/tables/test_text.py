@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from oddsift import InputError, read_table
 from oddsift.tables import Role, reading, splitting, threads
+from oddsift.tables.decoding import as_utf8
 
 NAMES = ("city", "amount", "change")
 CITIES = ["Zürich", "São Paulo", "España", "Zürich", "New York", "España"]
@@ -324,3 +325,10 @@ def test_two_files_joined_in_different_encodings_are_refused(read):
     content = "city,amount\n" + "Málaga,2\n" * 20_000
     with pytest.raises(InputError, match=r"not utf-8.*Set the encoding"):
         read(content.encode() + content.encode("cp1252"))
+
+
+@given(st.text(st.characters(categories=["L", "S"], min_codepoint=128), min_size=1, max_size=8))
+def test_utf8_is_never_taken_for_a_code_page(word):
+    content = f"name,n\n{word},1\n".encode()
+    text, notes = as_utf8(memoryview(content), None)
+    assert (bytes(text), notes) == (content, [])
