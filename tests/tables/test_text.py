@@ -285,6 +285,7 @@ def test_a_file_read_in_pieces_and_threads_is_the_same(read, monkeypatch, stray)
     monkeypatch.setattr(splitting, "_PIECE", 100)
     monkeypatch.setattr(splitting, "_PER_COLUMN", 1)
     monkeypatch.setattr(threads, "_LARGE", 0)
+    monkeypatch.setattr(threads, "_SMALL_ITEM", 0)
     monkeypatch.setattr(reading, "_MAPPED", 0)
     table = read(content)
     assert table.cells(slice(None)) == rows
