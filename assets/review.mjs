@@ -92,7 +92,7 @@ export function startReview(page) {
       refreshMap();
     },
     onWaiting() {
-      if (Date.now() - lastPolled < 5000) return;
+      if (Date.now() - lastPolled < 2000) return;
       lastPolled = Date.now();
       tellDash("poll", { data: lastPolled });
     },

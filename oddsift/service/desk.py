@@ -104,7 +104,10 @@ class Desk:
 
     def download(self, review_id: str, method: str, arguments: dict[str, Any], author: str) -> str:
         """Attach to the review the file that an offer writes to `path`, and return its id."""
-        home = self._stores.home
+        home, opening = self._stores.home, True
+        while opening:  # As after a restart, when the page looks as ready as before.
+            status = self.ask(review_id, "status", {"wait": True}, author)
+            opening = not status["ready"] and status["job"]["state"] == "running"
         with tempfile.TemporaryDirectory(prefix=review_id, dir=home.folder("downloads")) as folder:
             path = Path(folder, "file")
             self.ask(review_id, method, arguments | {"path": str(path)}, author)

@@ -124,3 +124,11 @@ def test_a_replay_steps_through_a_window_and_takes_answers(review):
 @pytest.mark.parametrize(("name", "anomalies"), [("biopsies", 21), ("pump", 72)])
 def test_examples_know_their_anomalies(open_file, name, anomalies):
     assert open_file(EXAMPLES[name].csv()).send()["known"]["total"] == anomalies
+
+
+def test_an_export_waits_for_a_review_that_is_being_opened_again(review, installation):
+    review.send({"rows": [1], "label": "anomaly"})
+    before = review.exported()
+    installation.kill_worker(review.id)
+    with review.workspace.download(review.id, "export") as file:
+        assert file.read() == before

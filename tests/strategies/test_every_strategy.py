@@ -117,7 +117,7 @@ def test_the_example_in_the_docs_runs(answered, payments, monkeypatch, tmp_path)
     module, entry = re.findall(r"```python\n(.*?)```", text.split("## Adding a strategy")[1], re.S)
     (tmp_path / "far_from_answers.py").write_text(module)
     monkeypatch.syspath_prepend(tmp_path)
-    entry = eval(entry, {"Entry": Entry})
+    entry = eval(entry.partition("\n\n")[2], {"Entry": Entry})
     monkeypatch.setitem(catalog.CATALOG["strategy"], entry.name, entry)
     review = answered(np.arange(50.0)[:, None] ** 1.1, entry.name, [45, 3])
     assert keys(review, 1) == [25]
