@@ -7,7 +7,7 @@ from types import ModuleType
 
 
 def import_sklearn() -> None:
-    """They are a third of a short command's time. Only for our own processes, before threads run.
+    """They are a third of a short command's time. Only for commands, which run one job at a time.
 
     scikit-learn does without pandas, and SciPy loads `stats` when it is first used, so both still
     work afterwards. Should a later version need either at once, the usual import follows.

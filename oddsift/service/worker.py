@@ -11,7 +11,6 @@ from multiprocessing.connection import Connection, Listener
 from typing import TYPE_CHECKING
 
 from ..collector import collect_rarely
-from ..lean import import_sklearn
 from ..store.home import Home
 from . import wire
 from .logs import start_logging
@@ -35,7 +34,7 @@ def _end_with_parent(listener: Listener) -> None:
 
 
 def _server_for(role: str) -> "Desk | Runner":
-    import_sklearn()
+    # Not `lean.import_sklearn`: scikit-learn fails on one thread while another imports pandas.
     if role == "runner":
         from .units import Runner
 
